@@ -1,0 +1,176 @@
+/* The one table of operations between the runtime and a back end.
+ *
+ * A back end is mechanism only: it knows nothing of strategies, tasks or source lines, and trusts
+ * that its arguments were checked. Any operation may be called from any thread, at once with any
+ * other, and leaves another library's current context or device as it found it.
+ *
+ * An operation that fails returns chg_fail(...), on the calling thread, and has no effect. One that
+ * returns void cannot fail: it copes with a lost device and a driver that is shutting down.
+ * CHPL_GPU_ERR_DEVICE_LOST means that the device will never work again. */
+#ifndef CHG_BACKEND_H
+#define CHG_BACKEND_H
+
+#include "chpl-gpu.h"
+#include "gpu/code.h"
+
+typedef chpl_gpu_status_t status_t;
+
+/* Notes why the running call fails, and gives `code` back. The runtime provides it. */
+__attribute__((format(printf, 2, 3), cold)) status_t chg_fail(status_t code, const char *format,
+                                                              ...);
+
+#define TRY(call)                                                                                  \
+  do {                                                                                             \
+    status_t tried = (call);                                                                       \
+    if (tried != CHPL_GPU_OK)                                                                      \
+      return tried;                                                                                \
+  } while (0)
+
+enum { GPU_MAX_DEVICES = 64 };
+
+/* Each back end defines these for itself. */
+typedef struct gpu_stream gpu_stream_t;
+typedef struct gpu_event gpu_event_t;
+typedef struct gpu_module gpu_module_t;
+typedef struct gpu_function gpu_function_t;
+
+#define GPU_ATTRIBUTE_ENUMERATOR(name) GPU_ATTRIBUTE_##name,
+typedef enum {
+  CHPL_GPU_FOR_EACH_ATTRIBUTE(GPU_ATTRIBUTE_ENUMERATOR) GPU_ATTRIBUTE_COUNT
+} gpu_attribute_t;
+
+typedef struct {
+  int device_count;  /* for a back end that makes its devices up */
+  int cpu_warp_size; /* 32 or 64 */
+} gpu_options_t;
+
+typedef struct {
+  char name[256];
+  char target[64]; /* "sm_90", "gfx90a:xnack-", "x86-64-v3" */
+  uint64_t memory_bytes;
+  uint32_t max_block[3], max_grid[3];
+  uint64_t max_grid_threads; /* blocks times threads in one dimension of one launch */
+  uint32_t max_block_threads, warp_size, multiprocessors;
+  uint32_t max_shared_bytes; /* static plus dynamic, with any opt-in */
+  uint32_t max_param_bytes;
+  bool managed_memory;
+  bool concurrent_managed; /* the host may touch managed memory while a kernel runs */
+  bool pageable_access;    /* kernels can reach malloc memory */
+  bool host_atomics;       /* a kernel's atomics are right on GPU_MEMORY_PINNED */
+  bool registers_in_place; /* registered memory has the same address on the device */
+} gpu_device_info_t;
+
+typedef enum {
+  GPU_MEMORY_PAGEABLE, /* ordinary host memory, unknown to the driver */
+  GPU_MEMORY_DEVICE,
+  GPU_MEMORY_PINNED, /* coherent, and at the same address on the host and every device */
+  GPU_MEMORY_MANAGED,
+  GPU_MEMORY_REGISTERED,
+} gpu_memory_t;
+
+/* What the driver knows of an address. Only `memory` is set for GPU_MEMORY_PAGEABLE. */
+typedef struct {
+  gpu_memory_t memory;
+  int device;
+  void *base, *device_base; /* of the whole allocation, for the host and for kernels */
+  size_t size;
+} gpu_allocation_t;
+
+/* One side of a copy: never pageable, and inside one allocation or one registered range. */
+typedef struct {
+  void *address; /* the host's, for registered memory */
+  gpu_memory_t memory;
+  int device;
+} gpu_place_t;
+
+typedef struct {
+  uint32_t max_block_threads, static_shared;
+  bool params_known; /* whether the driver could tell; the rest lives as long as the module */
+  uint32_t param_count;
+  const code_param_t *params;
+} gpu_function_info_t;
+
+/* Consumed when `launch` returns. */
+typedef struct {
+  gpu_function_t *function;
+  uint32_t grid[3], block[3];
+  uint32_t dynamic_shared;
+  const void *params; /* laid out as the kernel wants them */
+  size_t param_bytes;
+  void **param_pointers; /* in place of `params`, where nobody knows the layout; else NULL */
+} gpu_launch_t;
+
+typedef struct {
+  const char *name; /* as CHPL_GPU spells it */
+  /* stream_wait and event_wait sleep and are quick to wake, so polling gains nothing. */
+  bool waits_well;
+
+  /* Finds at least one device, or says why not. Sets none up. May follow `stop` or a failure. */
+  status_t (*start)(const gpu_options_t *options, int *device_count);
+  void (*stop)(void);
+
+  /* These work on a device that is not open, and do not open it. */
+  status_t (*describe)(int device, gpu_device_info_t *info);
+  status_t (*attribute)(int device, gpu_attribute_t attribute, int *value);
+  status_t (*can_access_peer)(int device, int peer, bool *can);
+  void (*identify)(const void *address, gpu_allocation_t *found);
+  /* 0 if the device cannot run the code; otherwise the higher the better. */
+  int (*rank_code)(int device, const code_t *code);
+
+  /* Everything below needs its devices open. All that was made on one goes before `close`. */
+  status_t (*open)(int device);
+  void (*close)(int device);
+  status_t (*synchronize)(int device);
+  /* One way. Asking for the present state is no error. */
+  status_t (*set_peer_access)(int device, int peer, bool enable);
+
+  /* Device, pinned or managed memory, aligned to 256; size > 0. */
+  status_t (*alloc)(int device, gpu_memory_t memory, size_t size, void **address);
+  /* Also takes what `identify` found. No work of ours is using it. May wait for the device. */
+  void (*free)(int device, gpu_memory_t memory, void *address);
+  status_t (*memory_free_now)(int device, uint64_t *bytes);
+  /* Whole pages, overlapping no registered range, for every device. */
+  status_t (*host_register)(int device, void *base, size_t size, void **device_base);
+  void (*host_unregister)(int device, void *base);
+
+  /* A stream runs its work in order, and waits for no other stream. */
+  status_t (*stream_create)(int device, gpu_stream_t **stream);
+  /* `native` is from stream_native or another library; destroying the result leaves it alone. */
+  status_t (*stream_adopt)(int device, void *native, gpu_stream_t **stream);
+  void (*stream_destroy)(gpu_stream_t *stream); /* it is idle, or its device lost */
+  void *(*stream_native)(gpu_stream_t *stream);
+  status_t (*stream_query)(gpu_stream_t *stream, bool *idle);
+  /* For the work queued so far. Also flushes what ready-made kernels printed. */
+  status_t (*stream_wait)(gpu_stream_t *stream);
+  /* For the event's present recording, which may be on another device. */
+  status_t (*stream_follow)(gpu_stream_t *stream, gpu_event_t *event);
+
+  /* An event is recorded on streams of its own device, any number of times. It may be recorded
+   * again or destroyed while it is pending or followed, and outlives the stream. */
+  status_t (*event_create)(int device, gpu_event_t **event);
+  void (*event_destroy)(gpu_event_t *event);
+  status_t (*event_record)(gpu_event_t *event, gpu_stream_t *stream);
+  status_t (*event_query)(gpu_event_t *event, bool *done);
+  status_t (*event_wait)(gpu_event_t *event);
+
+  /* Queued; size > 0. The sides do not overlap, and may be on any open devices, peers or not. */
+  status_t (*copy)(gpu_stream_t *stream, gpu_place_t dst, gpu_place_t src, size_t size);
+  /* Queued; size > 0. `address` is one that the stream's device can reach. */
+  status_t (*set)(gpu_stream_t *stream, void *address, uint8_t value, size_t size);
+  /* Queued, within the limits of the device and the function. */
+  status_t (*launch)(gpu_stream_t *stream, const gpu_launch_t *launch);
+
+  /* Each load has its own globals, and `code` outlives it. Code that the device refuses is
+   * CHPL_GPU_ERR_BAD_IMAGE, with the driver's log and version. */
+  status_t (*module_load)(int device, const code_t *code, gpu_module_t **module);
+  void (*module_unload)(gpu_module_t *module); /* none of its kernels is queued */
+  /* A name that the module lacks is no failure: it gives NULL. A function lives as long as its
+   * module, and is ready for any shared size up to max_shared_bytes. */
+  status_t (*module_function)(gpu_module_t *module, const char *name, gpu_function_t **function,
+                              gpu_function_info_t *info);
+  status_t (*module_global)(gpu_module_t *module, const char *name, void **address, size_t *size);
+} gpu_backend_t;
+
+extern const gpu_backend_t chg_cuda_backend, chg_cpu_backend;
+
+#endif

@@ -1,0 +1,319 @@
+/* chpl-gpu: the host interface. docs/interface.md is the manual for this file.
+ *
+ * `ln` and `fn` are the caller's source line and an index into the table of file names; 0, 0 means
+ * none. A call that fails raises one error (see "Errors") and, if the handler returns, gives its
+ * status, NULL, false or 0. Every call is thread-safe. */
+#ifndef CHPL_GPU_H
+#define CHPL_GPU_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "chpl-gpu-config.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* A host that has these types already defines CHPL_GPU_HOST_DEFINES_TYPES. */
+#ifndef CHPL_GPU_HOST_DEFINES_TYPES
+typedef int32_t c_sublocid_t; /* a device number; any negative value is the host */
+typedef int32_t c_nodeid_t;
+typedef int16_t chpl_mem_descInt_t;
+#define c_sublocid_none ((c_sublocid_t)(-1))
+#endif
+
+/* ---- Errors ---- */
+
+typedef enum {
+  CHPL_GPU_OK,
+  CHPL_GPU_ERR_INVALID,
+  CHPL_GPU_ERR_OUT_OF_MEMORY,
+  CHPL_GPU_ERR_BAD_POINTER,
+  CHPL_GPU_ERR_NO_KERNEL,
+  CHPL_GPU_ERR_BAD_IMAGE,
+  CHPL_GPU_ERR_HALT,
+  CHPL_GPU_ERR_UNSUPPORTED,
+  CHPL_GPU_ERR_DEVICE,
+  CHPL_GPU_ERR_DEVICE_LOST
+} chpl_gpu_status_t;
+
+/* Only the runtime makes one, so it can grow. `file` is NULL where no place is known; `kernel` and
+ * `launch_file` are NULL unless the error is a launch's. */
+typedef struct {
+  chpl_gpu_status_t code;
+  const char *message, *file;
+  int32_t line;
+  const char *kernel, *launch_file;
+  int32_t launch_line;
+  int64_t halt_code;
+} chpl_gpu_error_t;
+
+/* Runs in the failing task with no lock held, so it may return, longjmp or throw. */
+typedef void (*chpl_gpu_error_handler_t)(const chpl_gpu_error_t *error, void *user);
+
+/* For the process. NULL is the default, which prints the error and exits with 1. */
+void chpl_gpu_set_error_handler(chpl_gpu_error_handler_t handler, void *user);
+/* For this task. NULL records the error and returns. */
+void chpl_gpu_push_error_handler(chpl_gpu_error_handler_t handler, void *user);
+void chpl_gpu_pop_error_handler(void);
+/* This task's last error; reading clears it. */
+chpl_gpu_status_t chpl_gpu_last_error(void);
+/* Valid until the task's next error; NULL if it has had none. */
+const chpl_gpu_error_t *chpl_gpu_last_error_info(void);
+/* An index for `fn`; the same name gives the same index. */
+int32_t chpl_gpu_register_filename(const char *name);
+
+/* ---- Life cycle and settings ---- */
+
+extern int chpl_gpu_num_devices; /* -1 while the runtime is not started */
+extern bool chpl_gpu_debug, chpl_gpu_no_cpu_mode_warning;
+extern bool chpl_gpu_sync_with_host, chpl_gpu_use_stream_per_task;
+
+/* Counted: the last finalize releases memory and streams. Images, names and handlers stay. */
+void chpl_gpu_init(void);
+void chpl_gpu_finalize(void);
+void chpl_gpu_support_module_finished_initializing(void);
+
+const char *chpl_gpu_version(void);
+const char *chpl_gpu_backend_name(void);      /* "nvidia", "amd" or "cpu" */
+const char *chpl_gpu_mem_strategy_name(void); /* "array_on_device" or "unified_memory" */
+
+/* Before init; the environment wins. A NULL or empty value unsets. */
+chpl_gpu_status_t chpl_gpu_set_option(const char *variable, const char *value);
+/* The value in force, in its canonical spelling. */
+const char *chpl_gpu_get_option(const char *variable);
+
+/* ---- Hooks ---- */
+
+/* How a language runtime supplies its tasks, names and objects. Any member may be NULL, and
+ * members past `size` count as NULL. Only `yield` may switch tasks; none may call chpl-gpu. */
+typedef struct {
+  size_t size; /* sizeof(chpl_gpu_hooks_t) */
+  /* A pointer that belongs to the running task and starts as NULL. The task calls
+   * chpl_gpu_task_end before it ends. Default, or on a NULL result: each thread is a task. */
+  void **(*task_slot)(void);
+  /* Lets other tasks run during a wait. The task may resume on another thread. */
+  void (*yield)(void);
+  /* The device that the running task was sent to, or a negative value on the host. */
+  c_sublocid_t (*requested_device)(void);
+  /* The name for `fn`, which must outlive the runtime, or NULL to use the registered names. */
+  const char *(*filename)(int32_t fn);
+  /* The host's copy of a privatized object, for chpl_gpu_pid_offload. */
+  void *(*privatized_object)(int64_t pid);
+  /* This process's node. Default: 0. */
+  c_nodeid_t (*node_id)(void);
+} chpl_gpu_hooks_t;
+
+/* Before init. The struct is copied; NULL restores the defaults. */
+chpl_gpu_status_t chpl_gpu_set_hooks(const chpl_gpu_hooks_t *hooks);
+
+/* ---- Tasks ---- */
+
+void chpl_gpu_task_fence(void);
+/* Waits as task_fence does, then gives up the task's streams, device and sync override. */
+void chpl_gpu_task_end(void);
+bool chpl_gpu_running_on_gpu_locale(void);
+chpl_gpu_status_t chpl_gpu_set_device(int device);
+int chpl_gpu_get_device(void);
+/* Overrides chpl_gpu_sync_with_host for this task; gives the old value. */
+bool chpl_gpu_set_task_sync(bool sync);
+
+/* ---- Streams and events ---- */
+
+typedef struct chpl_gpu_stream chpl_gpu_stream_t;
+typedef struct chpl_gpu_event chpl_gpu_event_t;
+
+/* On the task's device. An adopted stream stays its owner's. */
+chpl_gpu_stream_t *chpl_gpu_stream_create(void);
+chpl_gpu_stream_t *chpl_gpu_stream_adopt(void *native);
+/* Waits for the stream's work. */
+chpl_gpu_status_t chpl_gpu_stream_destroy(chpl_gpu_stream_t *stream);
+/* For this task's work on the stream's device; NULL is its own. Gives the old one. */
+chpl_gpu_stream_t *chpl_gpu_set_stream(chpl_gpu_stream_t *stream);
+/* The current CUstream or hipStream_t, valid as long as that stream. */
+void *chpl_gpu_native_stream(void);
+
+chpl_gpu_event_t *chpl_gpu_event_record(void);
+bool chpl_gpu_event_done(chpl_gpu_event_t *event);
+void chpl_gpu_event_destroy(chpl_gpu_event_t *event);
+chpl_gpu_status_t chpl_gpu_event_wait(chpl_gpu_event_t *event);        /* the task's stream waits */
+chpl_gpu_status_t chpl_gpu_event_synchronize(chpl_gpu_event_t *event); /* the host waits */
+/* The host waits for every library's work on the task's device. */
+chpl_gpu_status_t chpl_gpu_device_synchronize(void);
+
+/* ---- Images ---- */
+
+typedef struct chpl_gpu_image chpl_gpu_image_t;
+typedef struct chpl_gpu_kernel chpl_gpu_kernel_t;
+
+/* Before or after init. Borrows the bytes until the image is unregistered. */
+chpl_gpu_image_t *chpl_gpu_register_image(const void *bytes, size_t size);
+/* Waits for the image's work; using its kernels afterwards is an error. */
+chpl_gpu_status_t chpl_gpu_unregister_image(chpl_gpu_image_t *image);
+/* With a NULL image, the one image that has the name. */
+chpl_gpu_kernel_t *chpl_gpu_get_kernel(chpl_gpu_image_t *image, const char *name);
+/* Device memory, on the task's device. `size` may be NULL. */
+void *chpl_gpu_get_global(chpl_gpu_image_t *image, const char *name, size_t *size);
+
+/* ---- Launches ----
+ * A config, one arg call per argument, launch_kernel, deinit_kernel_cfg. A failed config is NULL,
+ * and calls on NULL do nothing. */
+
+void *chpl_gpu_init_kernel_cfg(const char *name, int64_t num_threads, int blk_dim, int n_params,
+                               int n_pids, int n_redbufs, int n_hostreg_vars, int32_t ln,
+                               int32_t fn);
+void *chpl_gpu_init_kernel_cfg_3d(const char *name, int gx, int gy, int gz, int bx, int by, int bz,
+                                  int n_params, int n_pids, int n_redbufs, int n_hostreg_vars,
+                                  int32_t ln, int32_t fn);
+/* A NULL `block` picks one. A grid past the device's limits is split where the image allows. */
+void *chpl_gpu_kernel_cfg(chpl_gpu_kernel_t *kernel, const int64_t threads[3], const int block[3],
+                          size_t shared_bytes, int32_t ln, int32_t fn);
+
+/* The kernel gets the value at `arg`, read at launch. */
+void chpl_gpu_arg_pass(void *cfg, void *arg);
+/* The kernel gets these bytes, copied now; their size is checked. */
+chpl_gpu_status_t chpl_gpu_arg_value(void *cfg, const void *value, size_t size);
+/* The kernel gets a pointer to a device copy of these bytes, which is not copied back. */
+void chpl_gpu_arg_offload(void *cfg, void *arg, size_t size);
+/* The kernel gets a pointer through which it reads and writes the caller's variable. */
+void chpl_gpu_arg_host_register(void *cfg, void *arg, size_t size);
+/* chpl_privateObjects[pid] points to a device copy of that object during the launch. */
+void chpl_gpu_pid_offload(void *cfg, int64_t pid, size_t size);
+
+void chpl_gpu_launch_kernel(void *cfg);
+void chpl_gpu_deinit_kernel_cfg(void *cfg);
+
+/* ---- Memory ---- */
+
+typedef enum {
+  CHPL_GPU_PTR_NONE,
+  CHPL_GPU_PTR_HOST,
+  CHPL_GPU_PTR_DEVICE,
+  CHPL_GPU_PTR_PINNED,
+  CHPL_GPU_PTR_UNIFIED,
+  CHPL_GPU_PTR_REGISTERED
+} chpl_gpu_ptr_kind_t;
+
+/* The strategy picks the kind: one for array elements, one for everything else. */
+void *chpl_gpu_mem_array_alloc(size_t size, chpl_mem_descInt_t label, int32_t ln, int32_t fn);
+void *chpl_gpu_mem_alloc(size_t size, chpl_mem_descInt_t label, int32_t ln, int32_t fn);
+void *chpl_gpu_mem_calloc(size_t count, size_t size, chpl_mem_descInt_t label, int32_t ln,
+                          int32_t fn);
+void *chpl_gpu_mem_realloc(void *block, size_t size, chpl_mem_descInt_t label, int32_t ln,
+                           int32_t fn);
+void *chpl_gpu_mem_memalign(size_t boundary, size_t size, chpl_mem_descInt_t label, int32_t ln,
+                            int32_t fn);
+/* Whatever the strategy. An alignment of 0 is the default. */
+void *chpl_gpu_alloc(chpl_gpu_ptr_kind_t kind, int device, size_t size, size_t alignment,
+                     int32_t ln, int32_t fn);
+/* Ordered after this task's own work. Also takes a block from the vendor's allocator. */
+void chpl_gpu_mem_free(void *block, int32_t ln, int32_t fn);
+
+/* Counted; registering again refreshes the mapping. */
+void chpl_gpu_hostmem_register(void *memory, size_t size);
+chpl_gpu_status_t chpl_gpu_hostmem_unregister(void *memory);
+
+/* Queries take any address inside a block. */
+size_t chpl_gpu_get_alloc_size(void *address);
+chpl_gpu_ptr_kind_t chpl_gpu_ptr_kind(const void *address);
+int chpl_gpu_ptr_device(const void *address); /* -1 for none */
+bool chpl_gpu_is_ptr_device_accessible(const void *address);
+bool chpl_gpu_is_ptr_host_accessible(const void *address);
+bool chpl_gpu_is_host_ptr(const void *address);
+/* True for pinned, unified and registered memory too: prefer is_ptr_device_accessible. */
+bool chpl_gpu_is_device_ptr(const void *address);
+/* The address by which kernels reach this memory, or NULL if they cannot. */
+void *chpl_gpu_device_address(const void *address);
+
+/* ---- Copies ---- */
+
+void *chpl_gpu_memset(void *dst, uint8_t value, size_t n);
+void chpl_gpu_memcpy(c_sublocid_t dst_subloc, void *dst, c_sublocid_t src_subloc, const void *src,
+                     size_t n, int32_t commID, int32_t ln, int32_t fn);
+void chpl_gpu_copy_host_to_device(c_sublocid_t device, void *dst, const void *src, size_t n,
+                                  int32_t commID, int32_t ln, int32_t fn);
+void chpl_gpu_copy_device_to_host(void *dst, c_sublocid_t device, const void *src, size_t n,
+                                  int32_t commID, int32_t ln, int32_t fn);
+void chpl_gpu_copy_device_to_device(c_sublocid_t dst_device, void *dst, c_sublocid_t src_device,
+                                    const void *src, size_t n, int32_t commID, int32_t ln,
+                                    int32_t fn);
+/* The copy is complete once comm_wait, which consumes the handle, returns. */
+void *chpl_gpu_comm_async(void *dst, void *src, size_t n);
+void chpl_gpu_comm_wait(void *handle);
+
+void chpl_gpu_comm_put(c_nodeid_t dst_node, c_sublocid_t dst_subloc, void *dst,
+                       c_sublocid_t src_subloc, void *src, size_t n, int32_t commID, int32_t ln,
+                       int32_t fn);
+void chpl_gpu_comm_get(c_sublocid_t dst_subloc, void *dst, c_nodeid_t src_node,
+                       c_sublocid_t src_subloc, void *src, size_t n, int32_t commID, int32_t ln,
+                       int32_t fn);
+/* In elements: count[0] is a contiguous run, count[k] the repeats at level k, and strides[k - 1]
+ * the distance from start to start there. */
+void chpl_gpu_comm_put_strd(c_sublocid_t src_subloc, void *dst, size_t *dststrides,
+                            c_nodeid_t dst_node, c_sublocid_t dst_subloc, void *src,
+                            size_t *srcstrides, size_t *count, int32_t levels, size_t elem_size,
+                            int32_t commID, int32_t ln, int32_t fn);
+void chpl_gpu_comm_get_strd(c_sublocid_t dst_subloc, void *dst, size_t *dststrides,
+                            c_nodeid_t src_node, c_sublocid_t src_subloc, void *src,
+                            size_t *srcstrides, size_t *count, int32_t levels, size_t elem_size,
+                            int32_t commID, int32_t ln, int32_t fn);
+
+/* ---- Devices ---- */
+
+/* The caller frees *result. */
+void chpl_gpu_name(int device, char **result);
+int chpl_gpu_query_attribute(int device, int attribute);
+unsigned chpl_gpu_device_clock_rate(int32_t device); /* kHz */
+bool chpl_gpu_can_access_peer(int device, int peer);
+/* One way: lets `device` reach the memory of `peer`. */
+void chpl_gpu_set_peer_access(int device, int peer, bool enable);
+
+/* Each X below is an `extern const int CHPL_GPU_ATTRIBUTE__X`. New ones go last. */
+/* clang-format off */
+#define CHPL_GPU_FOR_EACH_ATTRIBUTE(X) \
+  X(MAX_THREADS_PER_BLOCK) X(MAX_BLOCK_DIM_X) X(MAX_BLOCK_DIM_Y) X(MAX_BLOCK_DIM_Z) \
+  X(MAX_GRID_DIM_X) X(MAX_GRID_DIM_Y) X(MAX_GRID_DIM_Z) X(MAX_SHARED_MEMORY_PER_BLOCK) \
+  X(TOTAL_CONSTANT_MEMORY) X(WARP_SIZE) X(MAX_PITCH) X(MAXIMUM_TEXTURE1D_WIDTH) \
+  X(MAXIMUM_TEXTURE2D_WIDTH) X(MAXIMUM_TEXTURE2D_HEIGHT) X(MAXIMUM_TEXTURE3D_WIDTH) \
+  X(MAXIMUM_TEXTURE3D_HEIGHT) X(MAXIMUM_TEXTURE3D_DEPTH) X(MAX_REGISTERS_PER_BLOCK) \
+  X(CLOCK_RATE) X(TEXTURE_ALIGNMENT) X(TEXTURE_PITCH_ALIGNMENT) X(MULTIPROCESSOR_COUNT) \
+  X(KERNEL_EXEC_TIMEOUT) X(INTEGRATED) X(CAN_MAP_HOST_MEMORY) X(COMPUTE_MODE) \
+  X(CONCURRENT_KERNELS) X(ECC_ENABLED) X(PCI_BUS_ID) X(PCI_DEVICE_ID) X(MEMORY_CLOCK_RATE) \
+  X(GLOBAL_MEMORY_BUS_WIDTH) X(L2_CACHE_SIZE) X(MAX_THREADS_PER_MULTIPROCESSOR) \
+  X(COMPUTE_CAPABILITY_MAJOR) X(COMPUTE_CAPABILITY_MINOR) \
+  X(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) X(MANAGED_MEMORY) X(MULTI_GPU_BOARD) \
+  X(PAGEABLE_MEMORY_ACCESS) X(CONCURRENT_MANAGED_ACCESS) \
+  X(PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) X(DIRECT_MANAGED_MEM_ACCESS_FROM_HOST)
+/* clang-format on */
+#define CHPL_GPU_DECLARE_ATTRIBUTE(name) extern const int CHPL_GPU_ATTRIBUTE__##name;
+CHPL_GPU_FOR_EACH_ATTRIBUTE(CHPL_GPU_DECLARE_ATTRIBUTE)
+#undef CHPL_GPU_DECLARE_ATTRIBUTE
+
+/* ---- Counters and verbose lines ---- */
+
+typedef struct {
+  uint64_t kernel_launch, host_to_device, device_to_host, device_to_device;
+} chpl_gpuDiagnostics;
+
+extern int chpl_gpu_diagnostics, chpl_gpu_diags_print_unstable;
+extern int chpl_verbose_gpu, chpl_verbose_gpu_stacktrace;
+
+void chpl_gpu_startDiagnostics(bool print_unstable, int32_t ln, int32_t fn);
+void chpl_gpu_startDiagnosticsHere(bool print_unstable, int32_t ln, int32_t fn);
+void chpl_gpu_stopDiagnostics(int32_t ln, int32_t fn);
+void chpl_gpu_stopDiagnosticsHere(int32_t ln, int32_t fn);
+void chpl_gpu_startVerbose(bool stacktrace, bool print_unstable, int32_t ln, int32_t fn);
+void chpl_gpu_startVerboseHere(bool stacktrace, bool print_unstable, int32_t ln, int32_t fn);
+void chpl_gpu_stopVerbose(int32_t ln, int32_t fn);
+void chpl_gpu_stopVerboseHere(int32_t ln, int32_t fn);
+void chpl_gpu_resetDiagnosticsHere(void);
+void chpl_gpu_getDiagnosticsHere(chpl_gpuDiagnostics *counts);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

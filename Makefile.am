@@ -1,0 +1,114 @@
+# One non-recursive build, for GNU make. Each part adds to the variables below in its own local.mk.
+#
+# A program links libchplgpu.la unless it sets its own _LDADD. One that calls the runtime's internal
+# functions links $(RUNTIME_INTERNALS) instead. Per-target flags replace the common ones, so start
+# them with $(AM_CPPFLAGS), $(AM_CFLAGS) or $(AM_LDFLAGS). "build-config.h" has the paths that
+# configure found.
+#
+# Kernels. Name the file NAME.gpu.c, list it in KERNEL_FILES (never in a _SOURCES variable), and
+# link its object, which defines the handle `chpl_gpu_image_t *NAME_image` (with _ for each -):
+#
+#   KERNEL_FILES += examples/cg.gpu.c
+#   examples_cg_LDADD = examples/cg.gpu.o libchplgpu.la
+#   libchplgpu_la_LIBADD += runtime/fill.gpu.lo       # .lo for a library; under runtime/ and gpu/
+#                                                     # the handle is chg_NAME_image
+#   examples/cg.gpu.o: KERNEL_FLAGS = --arch cpu      # optional: more options
+#   examples/cg.gpu.o: KERNEL_HANDLE = solver         # optional: another handle, or none if empty
+#
+# CUDA C. List NAME.cu in CUDA_FILES, outside any conditional. Under `if HAVE_NVCC`, link
+# NAME.cu.o and $(CUDART_LIBS), or depend on NAME.cu.ptx, NAME.cu.cubin or NAME.cu.fatbin:
+#
+#   CUDA_FILES += bench/peer.cu
+#   bench_triad_LDADD = bench/peer.cu.o libchplgpu.la $(CUDART_LIBS)
+#   bench/peer.cu.o: CUDA_FLAGS = -DN=4               # optional; NVCC_ARCH sets the targets
+#
+# Tests. Add a program or a script to TESTS; exit status 77 is a skip. It runs in the top build
+# folder, with the variables of AM_TESTS_ENVIRONMENT.
+#
+# The bundle keeps each file's path. `run-tests` runs BUNDLE_TESTS and `run-bench` runs
+# BUNDLE_BENCHMARKS, from the bundle's top folder; BUNDLE_FILES is whatever else they need.
+
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include -I$(top_builddir)/include \
+  $(CUDA_CPPFLAGS) $(CMOCKA_CFLAGS)
+# -fexceptions: an error handler may throw through the runtime.
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fexceptions $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
+# Real executables instead of Libtool's wrapper scripts, for debuggers and for the bundle.
+AM_LDFLAGS = -no-install
+LDADD = libchplgpu.la
+
+if BUILD_SHARED
+# Compile each file once: the static library takes the position-independent objects too.
+%.lo: private AM_LIBTOOLFLAGS = --tag=disable-static
+endif
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+noinst_HEADERS =
+noinst_DATA =
+check_DATA =
+check_SCRIPTS =
+dist_check_SCRIPTS =
+dist_noinst_SCRIPTS =
+dist_pkgdata_DATA =
+dist_man_MANS =
+BUILT_SOURCES =
+TESTS =
+KERNEL_FILES =
+CUDA_FILES =
+BUNDLE_TESTS =
+BUNDLE_BENCHMARKS =
+BUNDLE_FILES =
+CLEANFILES =
+EXTRA_DIST = $(KERNEL_FILES) $(CUDA_FILES)
+
+include_HEADERS = include/chpl-gpu.h
+nodist_include_HEADERS = include/chpl-gpu-config.h
+pkgconfig_DATA = chpl-gpu.pc
+
+lib_LTLIBRARIES = libchplgpu.la
+libchplgpu_la_SOURCES = gpu/backend.h gpu/code.h gpu/kernel_abi.h
+libchplgpu_la_LIBADD = libchg_image.la -ldl -lm
+# nodelete: the runtime's threads and exit handlers outlive a plugin that brought it in.
+libchplgpu_la_LDFLAGS = -version-info $(ABI_VERSION) -Wl,-z,nodelete
+RUNTIME_INTERNALS = $(libchplgpu_la_OBJECTS) $(libchplgpu_la_LIBADD)
+
+AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
+  CC='$(CC)' CLANG='$(CLANG)' LLD='$(LLD)' NVCC='$(NVCC)' PTXAS='$(PTXAS)' \
+  LIBDEVICE='$(LIBDEVICE)' ROCM_BITCODE='$(ROCM_BITCODE)' SANITIZERS='$(SANITIZERS)' \
+  SANITIZER_CFLAGS='$(SANITIZER_CFLAGS)';
+
+include mk/kernels.mk
+
+include runtime/local.mk
+include runtime/image/local.mk
+include gpu/cpu/local.mk
+if HAVE_CUDA
+include gpu/cuda/local.mk
+endif
+if BUILD_KERNEL_COMPILER
+include util/cc/local.mk
+endif
+include util/info/local.mk
+include examples/local.mk
+include bench/local.mk
+
+if HAVE_CMOCKA
+include tests/unit/local.mk
+include tests/doubles/local.mk
+include tests/conformance/local.mk
+if BUILD_KERNEL_COMPILER
+include tests/cc/local.mk
+endif
+else
+check-local:
+	@echo 'The tests need cmocka (package libcmocka-dev); configure did not find it.' >&2; exit 1
+endif
+
+# After the lists are complete, since make reads an include line at once.
+-include $(KERNEL_FILES:.c=.o.d) $(KERNEL_FILES:.c=.lo.d) $(CUDA_OUTPUTS:=.d)

@@ -1,0 +1,77 @@
+# The GPU vendors' headers, tools and maths libraries. No driver is needed to build.
+
+# CHG_FIRST_WITH(variable, file, folders): the first of the folders that holds the file, or empty.
+AC_DEFUN([CHG_FIRST_WITH], [
+  AC_MSG_CHECKING([for $2])
+  $1=
+  for chg_folder in $3; do
+    AS_IF([test -f "$chg_folder/$2"], [$1=$chg_folder; break])
+  done
+  AC_MSG_RESULT([${$1:-no}])
+])
+
+AC_DEFUN([CHG_CUDA], [
+  CHG_WITH([cuda], [@<:@=DIR@:>@], [build the NVIDIA back end, with the toolkit in DIR])
+  AS_CASE([$with_cuda],
+    [no], [chg_cuda_roots=],
+    [yes | auto], [
+      chg_nvcc=`command -v nvcc` && chg_nvcc=`readlink -f "$chg_nvcc"`
+      chg_cuda_roots="$CUDA_HOME $CUDA_PATH ${chg_nvcc%/bin/nvcc} /usr/local/cuda /opt/cuda /usr"],
+    [chg_cuda_roots=$with_cuda])
+  CHG_FIRST_WITH([chg_cuda_root], [include/cuda.h], [$chg_cuda_roots])
+
+  AS_IF([test -n "$chg_cuda_root"], [
+    HAS_CUDA=1
+    chg_cuda_summary="yes, with $chg_cuda_root/include/cuda.h"
+    AS_IF([test "$chg_cuda_root" != /usr], [CUDA_CPPFLAGS="-isystem $chg_cuda_root/include"])
+    AC_PATH_PROG([NVCC], [nvcc], [], [$chg_cuda_root/bin])
+    AC_PATH_PROG([PTXAS], [ptxas], [], [$chg_cuda_root/bin])
+    CHG_FIRST_WITH([chg_libdevice_folder], [libdevice.10.bc],
+      ["$chg_cuda_root/nvvm/libdevice" "$chg_cuda_root/lib/nvidia-cuda-toolkit/libdevice"])
+    LIBDEVICE=${chg_libdevice_folder:+$chg_libdevice_folder/libdevice.10.bc}
+    CHG_FIRST_WITH([chg_cudart_folder], [libcudart_static.a],
+      ["$chg_cuda_root/lib64" "$chg_cuda_root/lib" "$chg_cuda_root/lib/$host_cpu-linux-gnu"])
+    CUDART_LIBS="${chg_cudart_folder:+-L$chg_cudart_folder} -lcudart_static -lstdc++ -lrt -ldl"
+    chg_missing="was not found in $chg_cuda_root"
+  ], [
+    HAS_CUDA=0
+    CHG_LEFT_OUT([cuda], [cuda.h was not found], [chg_cuda_summary])
+    chg_missing="comes with the CUDA toolkit"
+  ])
+
+  chg_libdevice_summary=${LIBDEVICE:-"left out: libdevice $chg_missing"}
+  chg_ptxas_summary=${PTXAS:-"left out, so the driver compiles PTX: ptxas $chg_missing"}
+  AS_IF([test "$cross_compiling" = yes], [NVCC= chg_nvcc_summary="left out: this is a cross build"],
+    [chg_nvcc_summary=${NVCC:-"left out: nvcc $chg_missing"}])
+
+  AC_ARG_VAR([NVCC_ARCH], [nvcc's target options (default: -arch=sm_90, a cubin and PTX)])
+  : "${NVCC_ARCH:=-arch=sm_90}"
+  AC_ARG_VAR([NVCCFLAGS], [further nvcc options (default: -O3)])
+  : "${NVCCFLAGS=-O3}"
+  AC_SUBST([HAS_CUDA])
+  AC_SUBST([CUDA_CPPFLAGS])
+  AC_SUBST([CUDART_LIBS])
+  AC_SUBST([LIBDEVICE])
+  AM_CONDITIONAL([HAVE_CUDA], [test $HAS_CUDA = 1])
+  AM_CONDITIONAL([HAVE_NVCC], [test -n "$NVCC"])
+  AC_DEFINE_UNQUOTED([CHG_BUILD_CUDA], ["$chg_cuda_summary"], [How CUDA was found, or why not.])
+  AC_DEFINE_UNQUOTED([CHG_BUILD_PTXAS], ["$PTXAS"], [NVIDIA's assembler, or empty.])
+  AC_DEFINE_UNQUOTED([CHG_BUILD_LIBDEVICE], ["$LIBDEVICE"], [NVIDIA's maths bitcode, or empty.])
+])
+
+AC_DEFUN([CHG_ROCM_BITCODE], [
+  CHG_WITH([rocm-bitcode], [@<:@=DIR@:>@], [use AMD's device libraries (ocml.bc) in DIR])
+  AS_CASE([$with_rocm_bitcode],
+    [no], [chg_rocm_folders=],
+    [yes | auto], [chg_rocm_folders="${ROCM_PATH:-/opt/rocm}/amdgcn/bitcode
+      `"$CLANG" -print-resource-dir`/amdgcn/bitcode /usr/lib/*/amdgcn/bitcode
+      /usr/lib/llvm-*/lib/clang/*/amdgcn/bitcode"],
+    [chg_rocm_folders=$with_rocm_bitcode])
+  CHG_FIRST_WITH([ROCM_BITCODE], [ocml.bc], [$chg_rocm_folders])
+  AS_IF([test -n "$ROCM_BITCODE"], [chg_rocm_summary=$ROCM_BITCODE],
+    [CHG_LEFT_OUT([rocm-bitcode], [ocml.bc was not found (package rocm-device-libs)],
+      [chg_rocm_summary])])
+  AC_SUBST([ROCM_BITCODE])
+  AC_DEFINE_UNQUOTED([CHG_BUILD_ROCM_BITCODE], ["$ROCM_BITCODE"],
+    [The folder of AMD's device libraries, or empty.])
+])

@@ -43,5 +43,6 @@ CUDA_OUTPUTS = $(foreach kind,o ptx cubin fatbin,$(CUDA_FILES:=.$(kind)))
 CLEANFILES += $(KERNEL_OUTPUTS) $(KERNEL_OUTPUTS:=.d) $(CUDA_OUTPUTS) $(CUDA_OUTPUTS:=.d) \
   $(join $(dir $(KERNEL_FILES)),$(patsubst %.c,.libs/%.o,$(notdir $(KERNEL_FILES))))
 
-# Keeps make from looking for a way to build the dependency files.
+# Keeps make from trying its built-in rules on these.
 %.d: ;
+%.cu: ;

@@ -1,0 +1,190 @@
+/* Loads code, and finds its kernels and globals. A gpu_function_t * is the driver's CUfunction. */
+#include <ctype.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/cuda/context.h"
+#include "gpu/cuda/operations.h"
+
+enum { BINARY_ALIGNMENT = 8, LOG_BYTES = 2048 };
+
+typedef struct layout {
+  struct layout *next;
+  code_param_t params[];
+} layout_t;
+
+struct gpu_module {
+  CUcontext context;
+  CUmodule native;
+  bool ours;
+  int max_shared; /* per block, once a kernel has opted in */
+  char *copy;     /* of the code, if the driver could not take it in place */
+  _Atomic(layout_t *) layouts;
+};
+
+static status_t out_of_memory(void) {
+  return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "out of host memory while loading device code");
+}
+
+static bool is_ascii(const unsigned char *text, size_t size) {
+  unsigned char seen = 0;
+  for (size_t i = 0; i < size; i++)
+    seen |= text[i];
+  return isascii(seen);
+}
+
+/* The driver takes no length: text must end in NUL, and binaries are read as aligned structures.
+ * Its assembler refuses any byte outside ASCII, be it in a BOM, a comment or a file name. */
+static status_t prepare_image(const code_t *code, gpu_module_t *module, const void **image) {
+  bool text = code->format == CODE_PTX;
+  *image = code->bytes;
+  if (text ? code->nul_follows && is_ascii(code->bytes, code->size)
+           : (uintptr_t)code->bytes % BINARY_ALIGNMENT == 0)
+    return CHPL_GPU_OK;
+  char *copy = malloc(code->size + 1);
+  if (!copy)
+    return out_of_memory();
+  memcpy(copy, code->bytes, code->size);
+  copy[code->size] = '\0';
+  for (size_t i = 0; text && i < code->size; i++)
+    if (!isascii(copy[i]))
+      copy[i] = ' ';
+  *image = module->copy = copy;
+  return CHPL_GPU_OK;
+}
+
+static status_t load(int device, const code_t *code, gpu_module_t *module) {
+  TRY(cuda_check(CU.DeviceGetAttribute(&module->max_shared,
+                                       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                                       chg_cuda_devices[device].handle),
+                 "query the device"));
+  const void *image = NULL;
+  TRY(prepare_image(code, module, &image));
+  char log[LOG_BYTES] = "";
+  CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void *values[] = {log, cuda_pointer(sizeof log - 1)};
+  CUresult result =
+      CUDA_CALL(module->context, CU.ModuleLoadDataEx(&module->native, image, 2, options, values));
+  if (result == CUDA_SUCCESS)
+    return CHPL_GPU_OK;
+  for (size_t end = strlen(log); end > 0 && isspace((unsigned char)log[end - 1]); end--)
+    log[end - 1] = '\0';
+  /* Here an invalid value can only be the image. */
+  return chg_cuda_fail(result == CUDA_ERROR_INVALID_VALUE ? CUDA_ERROR_INVALID_IMAGE : result,
+                       "load device code", log);
+}
+
+static void release(gpu_module_t *module) {
+  for (layout_t *layout = module->layouts, *next; layout; layout = next) {
+    next = layout->next;
+    free(layout);
+  }
+  free(module->copy);
+  free(module);
+}
+
+status_t chg_cuda_module_load(int device, const code_t *code, gpu_module_t **module) {
+  gpu_module_t *made = calloc(1, sizeof *made);
+  if (!made)
+    return out_of_memory();
+  made->context = cuda_context(device);
+  made->ours = code->ours;
+  status_t status = load(device, code, made);
+  if (status == CHPL_GPU_OK)
+    *module = made;
+  else
+    release(made);
+  return status;
+}
+
+void chg_cuda_module_unload(gpu_module_t *module) {
+  (void)CUDA_CALL(module->context, CU.ModuleUnload(module->native));
+  release(module);
+}
+
+/* The only way to count parameters is to ask for one too many. */
+static CUresult count_params(CUfunction function, uint32_t *count) {
+  size_t offset = 0;
+  size_t size = 0;
+  CUresult result;
+  *count = 0;
+  while ((result = CU.FuncGetParamInfo(function, *count, &offset, &size)) == CUDA_SUCCESS)
+    ++*count;
+  return result == CUDA_ERROR_INVALID_VALUE ? CUDA_SUCCESS : result;
+}
+
+static CUresult read_params(CUfunction function, uint32_t count, code_param_t *params) {
+  CUresult result = CUDA_SUCCESS;
+  for (uint32_t i = 0; i < count && result == CUDA_SUCCESS; i++) {
+    size_t offset = 0;
+    size_t size = 0;
+    result = CU.FuncGetParamInfo(function, i, &offset, &size);
+    params[i] = (code_param_t){.offset = (uint32_t)offset, .size = (uint32_t)size};
+  }
+  return result;
+}
+
+static status_t find_layout(gpu_module_t *module, CUfunction function, gpu_function_info_t *info) {
+  static const char action[] = "read the kernel's parameters";
+  uint32_t count = 0;
+  CUresult counted = CUDA_CALL(module->context, count_params(function, &count));
+  if (counted == CUDA_ERROR_NOT_SUPPORTED)
+    return CHPL_GPU_OK;
+  TRY(cuda_check(counted, action));
+  layout_t *layout = malloc(sizeof *layout + count * sizeof *layout->params);
+  if (!layout)
+    return out_of_memory();
+  layout->next = atomic_exchange(&module->layouts, layout);
+  TRY(cuda_check(CUDA_CALL(module->context, read_params(function, count, layout->params)), action));
+  info->params_known = true;
+  info->param_count = count;
+  info->params = layout->params;
+  return CHPL_GPU_OK;
+}
+
+/* Past 48 KiB of shared memory a kernel must opt in. Each launch still takes only what it asks. */
+static CUresult prepare_function(const gpu_module_t *module, CUfunction function,
+                                 gpu_function_info_t *info) {
+  int threads = 0;
+  int shared = 0;
+  CUresult result =
+      CU.FuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
+  if (result == CUDA_SUCCESS)
+    result = CU.FuncGetAttribute(&shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
+  if (result == CUDA_SUCCESS && module->max_shared > shared)
+    result = CU.FuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                 module->max_shared - shared);
+  *info = (gpu_function_info_t){.max_block_threads = (uint32_t)threads,
+                                .static_shared = (uint32_t)shared};
+  return result;
+}
+
+status_t chg_cuda_module_function(gpu_module_t *module, const char *name, gpu_function_t **function,
+                                  gpu_function_info_t *info) {
+  *function = NULL;
+  CUfunction found = NULL;
+  CUresult result = CUDA_CALL(module->context, CU.ModuleGetFunction(&found, module->native, name));
+  if (result == CUDA_ERROR_NOT_FOUND)
+    return CHPL_GPU_OK;
+  TRY(cuda_check(result, "load the kernel"));
+  TRY(cuda_check(CUDA_CALL(module->context, prepare_function(module, found, info)),
+                 "prepare the kernel"));
+  /* Our own images carry their layouts. */
+  if (CU.FuncGetParamInfo && !module->ours)
+    TRY(find_layout(module, found, info));
+  *function = (gpu_function_t *)found;
+  return CHPL_GPU_OK;
+}
+
+status_t chg_cuda_module_global(gpu_module_t *module, const char *name, void **address,
+                                size_t *size) {
+  CUdeviceptr found = 0;
+  size_t bytes = 0;
+  CUresult result =
+      CUDA_CALL(module->context, CU.ModuleGetGlobal(&found, &bytes, module->native, name));
+  bool missing = result == CUDA_ERROR_NOT_FOUND;
+  *address = missing ? NULL : cuda_pointer(found);
+  *size = missing ? 0 : bytes;
+  return missing ? CHPL_GPU_OK : cuda_check(result, "find the global");
+}

@@ -1,0 +1,141 @@
+/* Streams, events, and the work that is queued on them. */
+#include <stdlib.h>
+
+#include "gpu/cuda/context.h"
+#include "gpu/cuda/operations.h"
+
+struct gpu_stream {
+  CUcontext context;
+  CUstream native;
+  bool adopted;
+};
+
+struct gpu_event {
+  CUcontext context;
+  CUevent native;
+};
+
+static status_t wrap_stream(gpu_stream_t contents, gpu_stream_t **stream) {
+  *stream = malloc(sizeof **stream);
+  if (!*stream)
+    return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "out of host memory for a stream");
+  **stream = contents;
+  return CHPL_GPU_OK;
+}
+
+status_t chg_cuda_stream_create(int device, gpu_stream_t **stream) {
+  gpu_stream_t made = {.context = cuda_context(device)};
+  TRY(cuda_check(CUDA_CALL(made.context, CU.StreamCreate(&made.native, CU_STREAM_NON_BLOCKING)),
+                 "create a stream"));
+  status_t status = wrap_stream(made, stream);
+  if (status != CHPL_GPU_OK)
+    (void)CUDA_CALL(made.context, CU.StreamDestroy(made.native));
+  return status;
+}
+
+status_t chg_cuda_stream_adopt(int device, void *native, gpu_stream_t **stream) {
+  if (native == CU_STREAM_PER_THREAD)
+    return chg_fail(CHPL_GPU_ERR_INVALID,
+                    "the per-thread stream cannot be adopted, since a task may change threads");
+  gpu_stream_t adopted = {.context = cuda_context(device), .native = native, .adopted = true};
+  CUcontext owner = NULL;
+  TRY(cuda_check(CUDA_CALL(adopted.context, CU.StreamGetCtx(adopted.native, &owner)),
+                 "adopt the stream"));
+  if (owner != adopted.context)
+    return chg_fail(CHPL_GPU_ERR_INVALID,
+                    "the stream was not made in the primary context of device %d", device);
+  return wrap_stream(adopted, stream);
+}
+
+void chg_cuda_stream_destroy(gpu_stream_t *stream) {
+  if (!stream->adopted)
+    (void)CUDA_CALL(stream->context, CU.StreamDestroy(stream->native));
+  free(stream);
+}
+
+void *chg_cuda_stream_native(gpu_stream_t *stream) {
+  return stream->native;
+}
+
+static status_t read_progress(CUresult result, bool *done) {
+  *done = result == CUDA_SUCCESS;
+  return result == CUDA_ERROR_NOT_READY ? CHPL_GPU_OK : cuda_check(result, "finish queued work");
+}
+
+status_t chg_cuda_stream_query(gpu_stream_t *stream, bool *idle) {
+  return read_progress(CUDA_CALL(stream->context, CU.StreamQuery(stream->native)), idle);
+}
+
+status_t chg_cuda_stream_wait(gpu_stream_t *stream) {
+  return cuda_check(CUDA_CALL(stream->context, CU.StreamSynchronize(stream->native)),
+                    "finish queued work");
+}
+
+status_t chg_cuda_stream_follow(gpu_stream_t *stream, gpu_event_t *event) {
+  return cuda_check(
+      CUDA_QUEUE(stream->context, CU.StreamWaitEvent(stream->native, event->native, 0)),
+      "make a stream wait for an event");
+}
+
+status_t chg_cuda_event_create(int device, gpu_event_t **event) {
+  gpu_event_t *made = malloc(sizeof *made);
+  if (!made)
+    return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "out of host memory for an event");
+  made->context = cuda_context(device);
+  CUresult result =
+      CUDA_CALL(made->context, CU.EventCreate(&made->native, CU_EVENT_DISABLE_TIMING));
+  if (result == CUDA_SUCCESS)
+    *event = made;
+  else
+    free(made);
+  return cuda_check(result, "create an event");
+}
+
+void chg_cuda_event_destroy(gpu_event_t *event) {
+  (void)CUDA_CALL(event->context, CU.EventDestroy(event->native));
+  free(event);
+}
+
+status_t chg_cuda_event_record(gpu_event_t *event, gpu_stream_t *stream) {
+  return cuda_check(CUDA_QUEUE(stream->context, CU.EventRecord(event->native, stream->native)),
+                    "record an event");
+}
+
+status_t chg_cuda_event_query(gpu_event_t *event, bool *done) {
+  return read_progress(CUDA_CALL(event->context, CU.EventQuery(event->native)), done);
+}
+
+status_t chg_cuda_event_wait(gpu_event_t *event) {
+  return cuda_check(CUDA_CALL(event->context, CU.EventSynchronize(event->native)),
+                    "finish queued work");
+}
+
+/* The addresses tell the driver the direction and the devices, and it goes through the host between
+ * devices that are not peers. With host memory on both sides it keeps order, but may block. */
+status_t chg_cuda_copy(gpu_stream_t *stream, gpu_place_t dst, gpu_place_t src, size_t size) {
+  return cuda_check(
+      CUDA_QUEUE(stream->context, CU.MemcpyAsync(cuda_address(dst.address),
+                                                 cuda_address(src.address), size, stream->native)),
+      "copy memory");
+}
+
+status_t chg_cuda_set(gpu_stream_t *stream, void *address, uint8_t value, size_t size) {
+  return cuda_check(CUDA_QUEUE(stream->context, CU.MemsetD8Async(cuda_address(address), value, size,
+                                                                 stream->native)),
+                    "set memory");
+}
+
+status_t chg_cuda_launch(gpu_stream_t *stream, const gpu_launch_t *launch) {
+  size_t param_bytes = launch->param_bytes;
+  void *buffer[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)launch->params,
+                    CU_LAUNCH_PARAM_BUFFER_SIZE, &param_bytes, CU_LAUNCH_PARAM_END};
+  void **extra = launch->param_pointers || param_bytes == 0 ? NULL : buffer;
+  const uint32_t *grid = launch->grid;
+  const uint32_t *block = launch->block;
+  return cuda_check(
+      CUDA_QUEUE(stream->context,
+                 CU.LaunchKernel((CUfunction)launch->function, grid[0], grid[1], grid[2], block[0],
+                                 block[1], block[2], launch->dynamic_shared, stream->native,
+                                 launch->param_pointers, extra)),
+      "launch the kernel");
+}

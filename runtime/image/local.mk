@@ -1,3 +1,19 @@
 # The image readers, shared by the runtime and chpl-gpu-cc.
 noinst_LTLIBRARIES += libchg_image.la
-libchg_image_la_SOURCES = runtime/image/reader.h
+libchg_image_la_SOURCES = \
+  runtime/image/container.c \
+  runtime/image/container.h \
+  runtime/image/container_writer.c \
+  runtime/image/cubin.c \
+  runtime/image/elf_file.c \
+  runtime/image/elf_file.h \
+  runtime/image/fatbin.c \
+  runtime/image/hsaco.c \
+  runtime/image/ptx.c \
+  runtime/image/ptx_tokens.c \
+  runtime/image/ptx_tokens.h \
+  runtime/image/reader.c \
+  runtime/image/reader.h \
+  runtime/image/reading.c \
+  runtime/image/reading.h \
+  runtime/image/symbols.c

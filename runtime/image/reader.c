@@ -1,0 +1,65 @@
+/* Tells the formats of images apart, and hands each to its reader. */
+#include <stdio.h>
+
+#include "runtime/image/reading.h"
+
+static bool refuse_unknown(reading_t *reading, span_t image) {
+  if (image.size == 0)
+    return REFUSE(reading, "the image is empty");
+  if (span_starts_with(image, "__CLANG_OFFLOAD_BUNDLE__") || span_starts_with(image, "CCOB"))
+    return REFUSE(reading, "the image is a clang offload bundle, which this release cannot read");
+  if (span_starts_with(image, "BC\xC0\xDE"))
+    return REFUSE(reading, "the image is LLVM bitcode, which this release cannot read");
+
+  enum { SHOWN_BYTES = 8 };
+  char start[3 * SHOWN_BYTES + 1] = "";
+  for (size_t i = 0; i < image.size && i < SHOWN_BYTES; i++)
+    snprintf(start + 3 * i, sizeof start - 3 * i, " %02x", (unsigned char)image.bytes[i]);
+  return REFUSE(reading,
+                "the image is not a chpl-gpu container, PTX, a cubin, a fatbin or an AMD code "
+                "object (it has %zu bytes, starting with%s)",
+                image.size, start);
+}
+
+bool chg_read_ready_made(reading_t *reading, span_t image, bool nul_follows, code_t *code) {
+  *code = (code_t){.bytes = image.bytes, .size = image.size};
+  findings_t found = {0};
+  bool read = chg_is_elf(image)      ? chg_read_elf(reading, image, code, &found)
+              : chg_is_fatbin(image) ? chg_read_fatbin(reading, image, code, &found)
+              : chg_is_ptx(image)    ? chg_read_ptx(reading, image, code, &found)
+                                     : refuse_unknown(reading, image);
+  if (!read)
+    return false;
+  const char *end = (const char *)code->bytes + code->size;
+  code->nul_follows = end < image.bytes + image.size ? *end == '\0' : nul_follows;
+  code->symbols = chg_findings_symbols(reading, &found);
+  return code->symbols != NULL;
+}
+
+static bool read_codes(reading_t *reading, span_t image, list_t *codes) {
+  if (!image.bytes)
+    return REFUSE(reading, "the image is NULL");
+  if (chg_is_container(image))
+    return chg_read_container(reading, image, codes);
+  code_t code;
+  return chg_read_ready_made(reading, image, false, &code) &&
+         chg_list_append(reading, codes, &code, sizeof code);
+}
+
+image_verdict_t chg_image_read(const void *bytes, size_t size, image_contents_t *contents,
+                               image_complaint_t *complaint) {
+  reading_t reading = {.verdict = IMAGE_READ, .complaint = complaint};
+  list_t codes = {0};
+  complaint->text[0] = '\0';
+  *contents = (image_contents_t){0};
+  if (read_codes(&reading, (span_t){bytes, size}, &codes))
+    *contents = (image_contents_t){codes.count, codes.items, reading.storage};
+  else
+    chg_storage_release(reading.storage);
+  return reading.verdict;
+}
+
+void chg_image_contents_release(image_contents_t *contents) {
+  chg_storage_release(contents->storage);
+  *contents = (image_contents_t){0};
+}

@@ -1,0 +1,106 @@
+/* What the readers of the several formats share. A function here that gives false or NULL has set
+ * the reading's verdict, and its caller only passes the failure on. */
+#ifndef CHG_IMAGE_READING_H
+#define CHG_IMAGE_READING_H
+
+#include <string.h>
+
+#include "runtime/image/reader.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are copied into structs");
+
+/* Far above what any driver takes (32,764 bytes), and low enough for sums in 32 bits. */
+enum { IMAGE_MAX_PARAMETER_BYTES = 1 << 20 };
+
+typedef struct {
+  const char *bytes;
+  size_t size;
+} span_t;
+
+static inline bool span_holds(span_t span, uint64_t offset, uint64_t size) {
+  return offset <= span.size && size <= span.size - offset;
+}
+
+/* The range must be one that the span holds. */
+static inline span_t span_part(span_t span, size_t offset, size_t size) {
+  return (span_t){span.bytes + offset, size};
+}
+
+/* Copies bytes out, whatever their alignment; false if the span ends too soon. */
+static inline bool span_copy(span_t span, uint64_t offset, void *to, size_t size) {
+  if (!span_holds(span, offset, size))
+    return false;
+  memcpy(to, span.bytes + offset, size);
+  return true;
+}
+
+static inline bool span_starts_with(span_t span, const char *prefix) {
+  size_t length = strlen(prefix);
+  return span.size >= length && memcmp(span.bytes, prefix, length) == 0;
+}
+
+static inline bool span_is(span_t span, const char *text) {
+  return span.size == strlen(text) && span_starts_with(span, text);
+}
+
+/* ---- reading.c: one call of chg_image_read ---- */
+
+typedef struct {
+  void *storage; /* becomes the contents' */
+  image_verdict_t verdict;
+  image_complaint_t *complaint;
+} reading_t;
+
+void chg_reading_complain(reading_t *reading, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Makes the verdict IMAGE_BAD, and is false. */
+#define REFUSE(reading, ...) (chg_reading_complain(reading, __VA_ARGS__), false)
+
+/* Zeroed memory that lasts as long as the storage. */
+void *chg_reading_allocate(reading_t *reading, size_t count, size_t size);
+char *chg_reading_string(reading_t *reading, span_t text);
+char *chg_reading_format(reading_t *reading, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void chg_storage_release(void *storage);
+
+/* An array that grows in the storage; all zero is empty. */
+typedef struct {
+  void *items;
+  size_t count, capacity;
+} list_t;
+
+bool chg_list_append(reading_t *reading, list_t *list, const void *item, size_t size);
+
+/* ---- symbols.c ---- */
+
+/* Symbols in the order found. Their names and parameters are in the storage. */
+typedef struct {
+  bool hidden; /* the code may have symbols, and none of them can be seen */
+  list_t kernels, globals;
+} findings_t;
+
+bool chg_found_kernel(reading_t *reading, findings_t *found, code_kernel_t kernel);
+bool chg_found_global(reading_t *reading, findings_t *found, code_global_t global);
+/* Sorts the findings, and merges those that have the same name. */
+const code_symbols_t *chg_findings_symbols(reading_t *reading, findings_t *found);
+/* Whether a compiler gives this name to a literal or a table of its own, which no one writes. */
+bool chg_is_compiler_constant(const char *name);
+
+/* ---- The formats ----
+ * Each reader sets the code's format and target, narrows its bytes if need be, and adds to the
+ * findings. */
+
+bool chg_is_ptx(span_t image);
+bool chg_read_ptx(reading_t *reading, span_t image, code_t *code, findings_t *found);
+bool chg_is_elf(span_t image);
+bool chg_read_elf(reading_t *reading, span_t image, code_t *code, findings_t *found);
+bool chg_is_fatbin(span_t image);
+bool chg_read_fatbin(reading_t *reading, span_t image, code_t *code, findings_t *found);
+/* Any of those three. `nul_follows` speaks of the byte after the image. */
+bool chg_read_ready_made(reading_t *reading, span_t image, bool nul_follows, code_t *code);
+
+bool chg_is_container(span_t image);
+/* Appends a code_t for each alternative. */
+bool chg_read_container(reading_t *reading, span_t image, list_t *codes);
+
+#endif

@@ -25,6 +25,8 @@
 # Tests. Add a program or a script to TESTS; exit status 77 is a skip. It runs in the top build
 # folder, with the variables of AM_TESTS_ENVIRONMENT.
 #
+# util/lint parses every C file with the same flags; LINT_CPPFLAGS adds to them.
+#
 # The bundle keeps each file's path. `run-tests` runs BUNDLE_TESTS and `run-bench` runs
 # BUNDLE_BENCHMARKS, from the bundle's top folder; BUNDLE_FILES is whatever else they need.
 
@@ -65,6 +67,7 @@ BUNDLE_TESTS =
 BUNDLE_BENCHMARKS =
 BUNDLE_FILES =
 CLEANFILES =
+LINT_CPPFLAGS =
 EXTRA_DIST = $(KERNEL_FILES) $(CUDA_FILES)
 
 include_HEADERS = include/chpl-gpu.h
@@ -82,6 +85,13 @@ AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs
   CC='$(CC)' CLANG='$(CLANG)' LLD='$(LLD)' NVCC='$(NVCC)' PTXAS='$(PTXAS)' \
   LIBDEVICE='$(LIBDEVICE)' ROCM_BITCODE='$(ROCM_BITCODE)' SANITIZERS='$(SANITIZERS)' \
   SANITIZER_CFLAGS='$(SANITIZER_CFLAGS)';
+
+# For util/lint. The last line is what every C file can be parsed with.
+.PHONY: lint-flags
+lint-flags: $(BUILT_SOURCES)
+	@echo -std=c11 -D_GNU_SOURCE -I$(abs_top_srcdir) -I$(abs_top_srcdir)/include \
+	  -I$(abs_top_builddir) -I$(abs_top_builddir)/include $(CUDA_CPPFLAGS) $(CMOCKA_CFLAGS) \
+	  $(LLVM_CFLAGS) $(LINT_CPPFLAGS)
 
 include mk/kernels.mk
 

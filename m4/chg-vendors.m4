@@ -41,8 +41,10 @@ AC_DEFUN([CHG_CUDA], [
 
   chg_libdevice_summary=${LIBDEVICE:-"left out: libdevice $chg_missing"}
   chg_ptxas_summary=${PTXAS:-"left out, so the driver compiles PTX: ptxas $chg_missing"}
-  AS_IF([test "$cross_compiling" = yes], [NVCC= chg_nvcc_summary="left out: this is a cross build"],
-    [chg_nvcc_summary=${NVCC:-"left out: nvcc $chg_missing"}])
+  AS_IF([test -z "$NVCC"], [chg_nvcc_summary="left out: nvcc $chg_missing"],
+    [test "$cross_compiling" = yes], [NVCC= chg_nvcc_summary="left out: this is a cross build"],
+    ["$NVCC" --help | grep sm_90a >/dev/null], [chg_nvcc_summary=$NVCC],
+    [chg_nvcc_summary="left out: $NVCC is older than CUDA 12" NVCC=])
 
   AC_ARG_VAR([NVCC_ARCH], [nvcc's target options (default: -arch=sm_90, a cubin and PTX)])
   : "${NVCC_ARCH:=-arch=sm_90}"
@@ -55,6 +57,7 @@ AC_DEFUN([CHG_CUDA], [
   AM_CONDITIONAL([HAVE_CUDA], [test $HAS_CUDA = 1])
   AM_CONDITIONAL([HAVE_NVCC], [test -n "$NVCC"])
   AC_DEFINE_UNQUOTED([CHG_BUILD_CUDA], ["$chg_cuda_summary"], [How CUDA was found, or why not.])
+  AC_DEFINE_UNQUOTED([CHG_BUILD_NVCC], ["$NVCC"], [NVIDIA's compiler, or empty.])
   AC_DEFINE_UNQUOTED([CHG_BUILD_PTXAS], ["$PTXAS"], [NVIDIA's assembler, or empty.])
   AC_DEFINE_UNQUOTED([CHG_BUILD_LIBDEVICE], ["$LIBDEVICE"], [NVIDIA's maths bitcode, or empty.])
 ])

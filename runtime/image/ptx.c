@@ -274,7 +274,7 @@ static bool parse_to_end(parser_t *parser, bool *has_body) {
 
 static bool parse_entry(parser_t *parser) {
   code_kernel_t kernel = {0};
-  bool defined;
+  bool defined = false;
   return parse_name(parser, &kernel.name) && parse_parameters(parser, &kernel) &&
          parse_to_end(parser, &defined) &&
          (!defined || chg_found_kernel(parser->reading, parser->found, kernel));
@@ -304,7 +304,7 @@ static bool parse_target(parser_t *parser, code_t *code) {
       return false;
     advance(parser);
   } while (accept(parser, ","));
-  return true;
+  return code->target || expected(parser, "an architecture such as sm_90");
 }
 
 /* `.file 1 "name"`, which has no semicolon and may add a time and a size. */
@@ -377,5 +377,5 @@ bool chg_read_ptx(reading_t *reading, span_t image, code_t *code, findings_t *fo
   while (parser.tokens.kind != PTX_END)
     if (!parse_statement(&parser, code))
       return false;
-  return code->target || REFUSE(reading, "the PTX's .target names no architecture");
+  return true;
 }

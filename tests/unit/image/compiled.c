@@ -1,0 +1,139 @@
+/* The readers, on what nvcc and clang really make of sample.cu and sample.c. */
+#include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "build-config.h"
+#include "tests/unit/image/support.h"
+
+#define NVCC_GLOBALS "| flag:4 table:120 total:8 weights:16"
+#define NVCC_NAMES "idle(?) mixed(?) " NVCC_GLOBALS
+#define NVCC_LAYOUTS "idle() mixed(0+1 8+8 16+2 32+32 64+4) " NVCC_GLOBALS
+
+static char image[1 << 20];
+static size_t size;
+
+static void load(const char *name) {
+  if (strstr(name, ".cu.") && !*CHG_BUILD_NVCC) {
+    print_message("nvcc was not found when this was built\n");
+    skip();
+  }
+  char path[128];
+  snprintf(path, sizeof path, "tests/unit/image/%s", name);
+  FILE *file = fopen(path, "rb");
+  assert_non_null(file);
+  size = fread(image, 1, sizeof image, file);
+  assert_true(feof(file));
+  fclose(file);
+}
+
+typedef struct {
+  const char *file;
+  code_format_t format;
+  const char *target, *symbols;
+} sample_t;
+
+static const sample_t samples[] = {
+    {"sample.cu.ptx", CODE_PTX, "compute_90", NVCC_LAYOUTS},
+    {"sample.cu.cubin", CODE_CUBIN, "sm_90", NVCC_NAMES},
+    {"relocatable.cu.cubin", CODE_CUBIN, "sm_90a", NVCC_NAMES},
+    {"sample.cu.fatbin", CODE_FATBIN, "sm_80, sm_90a", NVCC_NAMES},
+    {"plain.cu.fatbin", CODE_FATBIN, "sm_90, compute_90", NVCC_LAYOUTS},
+    {"compressed.cu.fatbin", CODE_FATBIN, "sm_90, compute_90", "unlisted"},
+    {"sample.ptx", CODE_PTX, "compute_70", "mixed(0+1 8+8 16+2) | flag:4 table:120"},
+    {"gfx90a.hsaco", CODE_HSACO, "gfx90a:sramecc+:xnack-", "mixed(?) | flag:4 table:120"},
+    {"gfx1100.hsaco", CODE_HSACO, "gfx1100", "mixed(?) | flag:4 table:120"},
+};
+
+static void reads_a_sample(void **state) {
+  const sample_t *sample = *state;
+  load(sample->file);
+  const code_t *code = expect_read(image, size)->codes;
+  assert_int_equal(code->format, sample->format);
+  assert_string_equal(code->target, sample->target);
+  assert_int_equal(code->size, size);
+  expect_symbols(code, sample->symbols);
+
+  if (sample->format != CODE_PTX)
+    expect_every_cut_refused(image, SELFMAG, size);
+  expect_damage_survived(image, size, NULL);
+  expect_allocation_failures_survived(image, size);
+}
+
+static void expect_target_for(unsigned char abi, uint32_t flags, const char *target) {
+  image[EI_ABIVERSION] = (char)abi;
+  memcpy(image + offsetof(Elf64_Ehdr, e_flags), &flags, sizeof flags);
+  assert_string_equal(expect_read(image, size)->codes->target, target);
+}
+
+/* The first two are as ptxas 12.4 writes them, and the third as 13.0 does. */
+static void knows_both_cubin_abis(void **state) {
+  (void)state;
+  load("sample.cu.cubin");
+  expect_target_for(7, 0x005a055a, "sm_90");
+  expect_target_for(7, 0x005a0d5a, "sm_90a");
+  expect_target_for(8, 0x06006402, "sm_100");
+}
+
+static void expect_refused_with(size_t offset, uint64_t value, size_t width,
+                                const char *complaint) {
+  char *copy = guarded_copy(image, size);
+  memcpy(copy + offset, &value, width);
+  expect_refused(copy, size, complaint);
+}
+
+static void refuses_elf_tables_that_point_outside(void **state) {
+  (void)state;
+  load("gfx90a.hsaco");
+  Elf64_Ehdr header;
+  memcpy(&header, image, sizeof header);
+  size_t section = header.e_shoff + sizeof(Elf64_Shdr);
+  expect_refused_with(offsetof(Elf64_Ehdr, e_phoff), size, 8, "table of segments reaches past");
+  expect_refused_with(offsetof(Elf64_Ehdr, e_shnum), 0xfff, 2, "table of sections reaches past");
+  expect_refused_with(header.e_phoff + offsetof(Elf64_Phdr, p_filesz), UINT64_MAX, 8, "a segment");
+  expect_refused_with(section + offsetof(Elf64_Shdr, sh_offset), size, 8, "a section reaches");
+  expect_refused_with(section + offsetof(Elf64_Shdr, sh_size), UINT64_MAX, 8, "a section reaches");
+  expect_refused_with(section + offsetof(Elf64_Shdr, sh_link), 999, 4, "does not exist");
+  expect_refused_with(section + offsetof(Elf64_Shdr, sh_name), size, 4, "outside the table");
+}
+
+static void says_why_an_elf_file_cannot_be_used(void **state) {
+  (void)state;
+  load("gfx90a.hsaco");
+  expect_refused_with(offsetof(Elf64_Ehdr, e_machine), EM_X86_64, 2, "not for a GPU");
+  expect_refused_with(offsetof(Elf64_Ehdr, e_type), ET_REL, 2, "not linked");
+  expect_refused_with(offsetof(Elf64_Ehdr, e_flags), 0xfe, 1, "processor 0xfe");
+  expect_refused_with(EI_ABIVERSION, 1, 1, "version 3");
+  expect_refused_with(EI_CLASS, ELFCLASS32, 1, "64-bit");
+}
+
+static void refuses_fatbin_entries_that_point_outside(void **state) {
+  (void)state;
+  enum { ENTRY = 16, HEADER_SIZE = 4, PAYLOAD_SIZE = 8, COMPRESSED_SIZE = 16, NAME_OFFSET = 32 };
+  load("compressed.cu.fatbin");
+  expect_refused_with(ENTRY + HEADER_SIZE, 0, 4, "entry at byte 16");
+  expect_refused_with(ENTRY + PAYLOAD_SIZE, -64ULL, 8, "entry at byte 16");
+  expect_refused_with(ENTRY + COMPRESSED_SIZE, size, 4, "entry at byte 16");
+  expect_refused_with(ENTRY + NAME_OFFSET, size, 4, "entry at byte 16");
+
+  load("sample.cu.fatbin");
+  size_t cubin = (size_t)((char *)memmem(image, size, ELFMAG, SELFMAG) - image);
+  expect_refused_with(cubin + offsetof(Elf64_Ehdr, e_phoff), size - cubin - 1024, 8,
+                      "cubin is cut");
+  expect_refused_with(cubin, 0, 1, "not the cubin");
+}
+
+int main(void) {
+  enum { OTHERS = 4 };
+  struct CMUnitTest tests[OTHERS + COUNT(samples)] = {
+      cmocka_unit_test(knows_both_cubin_abis),
+      cmocka_unit_test(refuses_elf_tables_that_point_outside),
+      cmocka_unit_test(says_why_an_elf_file_cannot_be_used),
+      cmocka_unit_test(refuses_fatbin_entries_that_point_outside),
+  };
+  for (size_t i = 0; i < COUNT(samples); i++)
+    tests[OTHERS + i] = (struct CMUnitTest){
+        .name = samples[i].file, .test_func = reads_a_sample, .initial_state = (void *)&samples[i]};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,96 @@
+/* Events. A recording is a ticket of some queue, so making one queues nothing. */
+#include "gpu/cpu/stream.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  queue_t *queue; /* retained; NULL if the event was never recorded */
+  uint64_t ticket;
+} recording_t;
+
+struct gpu_event {
+  pthread_mutex_t lock;
+  recording_t recording;
+};
+
+typedef struct {
+  command_t command;
+  recording_t recording;
+} follow_t;
+
+/* The caller releases its queue. */
+static recording_t present_recording(gpu_event_t *event) {
+  pthread_mutex_lock(&event->lock);
+  recording_t recording = event->recording;
+  chg_cpu_queue_retain(recording.queue);
+  pthread_mutex_unlock(&event->lock);
+  return recording;
+}
+
+static bool is_reached(recording_t recording) {
+  return !recording.queue || chg_cpu_queue_poll(recording.queue, recording.ticket);
+}
+
+status_t chg_cpu_event_create(int device, gpu_event_t **event) {
+  (void)device;
+  gpu_event_t *made = calloc(1, sizeof *made);
+  if (!made)
+    return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "no memory for an event");
+  pthread_mutex_init(&made->lock, NULL);
+  *event = made;
+  return CHPL_GPU_OK;
+}
+
+void chg_cpu_event_destroy(gpu_event_t *event) {
+  chg_cpu_queue_release(event->recording.queue);
+  pthread_mutex_destroy(&event->lock);
+  free(event);
+}
+
+status_t chg_cpu_event_record(gpu_event_t *event, gpu_stream_t *stream) {
+  pthread_mutex_lock(&event->lock);
+  queue_t *previous = event->recording.queue;
+  event->recording = (recording_t){.queue = chg_cpu_queue_retain(stream->queue),
+                                   .ticket = chg_cpu_queue_last_ticket(stream->queue)};
+  pthread_mutex_unlock(&event->lock);
+  chg_cpu_queue_release(previous);
+  return CHPL_GPU_OK;
+}
+
+status_t chg_cpu_event_query(gpu_event_t *event, bool *done) {
+  recording_t recording = present_recording(event);
+  *done = is_reached(recording);
+  chg_cpu_queue_release(recording.queue);
+  return CHPL_GPU_OK;
+}
+
+status_t chg_cpu_event_wait(gpu_event_t *event) {
+  recording_t recording = present_recording(event);
+  if (recording.queue)
+    chg_cpu_queue_finish(recording.queue, recording.ticket);
+  chg_cpu_queue_release(recording.queue);
+  return CHPL_GPU_OK;
+}
+
+static void run_follow(command_t *command, executor_t *executor) {
+  (void)executor;
+  recording_t recording = ((follow_t *)command)->recording;
+  chg_cpu_queue_wait(recording.queue, recording.ticket);
+  chg_cpu_queue_release(recording.queue);
+}
+
+status_t chg_cpu_stream_follow(gpu_stream_t *stream, gpu_event_t *event) {
+  recording_t recording = present_recording(event);
+  status_t status = CHPL_GPU_OK;
+  if (recording.queue != stream->queue && !is_reached(recording)) {
+    void *room;
+    status = chg_cpu_queue_reserve(stream->queue, sizeof(follow_t), NULL, &room);
+    if (status == CHPL_GPU_OK) {
+      *(follow_t *)room = (follow_t){.command = {run_follow}, .recording = recording};
+      chg_cpu_queue_submit(stream->queue);
+      return CHPL_GPU_OK;
+    }
+  }
+  chg_cpu_queue_release(recording.queue);
+  return status;
+}

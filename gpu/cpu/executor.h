@@ -1,0 +1,29 @@
+/* What a thread needs to run blocks: shared memory and stacks. One thread uses it at a time, and
+ * kernels never touch that thread's own stack. */
+#ifndef CHG_CPU_EXECUTOR_H
+#define CHG_CPU_EXECUTOR_H
+
+#include "gpu/kernel_abi.h"
+
+#include <stdbool.h>
+
+typedef struct executor executor_t;
+
+typedef struct {
+  cpu_entry_t entry;
+  const void *parameters;
+  uint32_t grid[3], block[3];
+  uint32_t static_shared, dynamic_shared, warp_size;
+  bool cooperates;
+} grid_t;
+
+/* Gives NULL when memory is short. */
+executor_t *chg_cpu_executor_create(void);
+void chg_cpu_executor_destroy(executor_t *executor);
+
+/* Must succeed before `grid` is run. It may be called while the executor runs another grid. */
+bool chg_cpu_executor_prepare(executor_t *executor, const grid_t *grid);
+/* Runs blocks [first, end) in order, counting along x first. */
+void chg_cpu_executor_run(executor_t *executor, const grid_t *grid, uint64_t first, uint64_t end);
+
+#endif

@@ -1,0 +1,162 @@
+/* Loads a shared library from memory. Each load is a file of its own, so it has its own globals. */
+#include "gpu/cpu/module.h"
+
+#include "gpu/cpu/device.h"
+#include "gpu/cpu/device_limits.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct gpu_module {
+  const code_symbols_t *symbols;
+  void *library;
+  /* Open for as long as the library is loaded: debuggers and symbolizers read it by `path`, and the
+   * loader would take another file of that name for this one. */
+  int file;
+  char path[64];
+  gpu_function_t functions[]; /* in the order of symbols->kernels */
+};
+
+static bool holds(const code_t *code, uint64_t offset, uint64_t size) {
+  return offset <= code->size && size <= code->size - offset;
+}
+
+/* The loader maps segments without checking, and dies of SIGBUS on one that is cut off. */
+static bool is_whole(const code_t *code) {
+  Elf64_Ehdr header;
+  Elf64_Phdr segment;
+  if (!holds(code, 0, sizeof header))
+    return false;
+  memcpy(&header, code->bytes, sizeof header);
+  if (!holds(code, header.e_phoff, header.e_phnum * sizeof segment))
+    return false;
+  for (size_t i = 0; i < header.e_phnum; i++) {
+    memcpy(&segment, (const char *)code->bytes + header.e_phoff + i * sizeof segment,
+           sizeof segment);
+    if (segment.p_type == PT_LOAD && !holds(code, segment.p_offset, segment.p_filesz))
+      return false;
+  }
+  return true;
+}
+
+static status_t cannot(const char *action) {
+  return chg_fail(errno == ENOMEM || errno == ENOSPC ? CHPL_GPU_ERR_OUT_OF_MEMORY
+                                                     : CHPL_GPU_ERR_DEVICE,
+                  "cannot %s to load CPU code: %s", action, strerror(errno));
+}
+
+static status_t write_file(gpu_module_t *module, const code_t *code) {
+  module->file = memfd_create("chpl-gpu-kernels", MFD_CLOEXEC);
+  if (module->file < 0)
+    return cannot("make a file in memory");
+  for (size_t done = 0; done < code->size;) {
+    ssize_t written = write(module->file, (const char *)code->bytes + done, code->size - done);
+    if (written < 0)
+      return cannot("fill a file in memory");
+    done += (size_t)written;
+  }
+  /* To a debugger "self" is itself, and getpid() is wrong where /proc is another namespace's. */
+  char process[16] = "";
+  if (readlink("/proc/self", process, sizeof process - 1) < 0)
+    return cannot("use /proc");
+  (void)snprintf(module->path, sizeof module->path, "/proc/%s/fd/%d", process, module->file);
+  return CHPL_GPU_OK;
+}
+
+static status_t find_symbol(gpu_module_t *module, const char *name, void **address) {
+  *address = dlsym(module->library, name);
+  if (!*address)
+    return chg_fail(CHPL_GPU_ERR_BAD_IMAGE, "the CPU code lacks '%s', which its image lists", name);
+  return CHPL_GPU_OK;
+}
+
+static status_t load(gpu_module_t *module, const code_t *code) {
+  TRY(write_file(module, code));
+  module->library = dlopen(module->path, RTLD_NOW | RTLD_LOCAL);
+  if (!module->library) {
+    const char *reason = dlerror();
+    return chg_fail(CHPL_GPU_ERR_BAD_IMAGE, "the dynamic loader refuses the %s code: %s",
+                    code->target, reason ? reason : "out of memory");
+  }
+  for (size_t i = 0; i < code->symbols->kernel_count; i++) {
+    const code_kernel_t *kernel = &code->symbols->kernels[i];
+    void *entry;
+    TRY(find_symbol(module, kernel->name, &entry));
+    module->functions[i] = (gpu_function_t){.entry = (cpu_entry_t)entry,
+                                            .static_shared = kernel->static_shared,
+                                            .warp_size = chg_cpu_warp_size(),
+                                            .cooperates = kernel->flags & KERNEL_COOPERATES};
+  }
+  return CHPL_GPU_OK;
+}
+
+status_t chg_cpu_module_load(int device, const code_t *code, gpu_module_t **module) {
+  (void)device;
+  if (!is_whole(code))
+    return chg_fail(CHPL_GPU_ERR_BAD_IMAGE, "the %s code is not a whole shared library",
+                    code->target);
+  gpu_module_t *made =
+      calloc(1, sizeof *made + code->symbols->kernel_count * sizeof *made->functions);
+  if (!made)
+    return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "no memory for a module");
+  made->symbols = code->symbols;
+  status_t status = load(made, code);
+  if (status == CHPL_GPU_OK)
+    *module = made;
+  else
+    chg_cpu_module_unload(made);
+  return status;
+}
+
+void chg_cpu_module_unload(gpu_module_t *module) {
+  void *still_loaded = NULL;
+  if (module->library) {
+    dlclose(module->library);
+    still_loaded = dlopen(module->path, RTLD_LAZY | RTLD_NOLOAD);
+  }
+  if (still_loaded)
+    dlclose(still_loaded);
+  else if (module->file >= 0)
+    close(module->file);
+  free(module);
+}
+
+/* Kernels and globals both start with their name. */
+static int compare_name(const void *name, const void *symbol) {
+  return strcmp(name, *(const char *const *)symbol);
+}
+
+static const void *find_listed(const char *name, const void *list, size_t count, size_t size) {
+  return count > 0 ? bsearch(name, list, count, size, compare_name) : NULL;
+}
+
+status_t chg_cpu_module_function(gpu_module_t *module, const char *name, gpu_function_t **function,
+                                 gpu_function_info_t *info) {
+  const code_symbols_t *symbols = module->symbols;
+  const code_kernel_t *kernel =
+      find_listed(name, symbols->kernels, symbols->kernel_count, sizeof *kernel);
+  *function = kernel ? &module->functions[kernel - symbols->kernels] : NULL;
+  if (kernel)
+    *info = (gpu_function_info_t){.max_block_threads = CPU_MAX_BLOCK_THREADS,
+                                  .static_shared = kernel->static_shared,
+                                  .params_known = kernel->params_known,
+                                  .param_count = kernel->param_count,
+                                  .params = kernel->params};
+  return CHPL_GPU_OK;
+}
+
+status_t chg_cpu_module_global(gpu_module_t *module, const char *name, void **address,
+                               size_t *size) {
+  const code_symbols_t *symbols = module->symbols;
+  const code_global_t *global =
+      find_listed(name, symbols->globals, symbols->global_count, sizeof *global);
+  *address = NULL;
+  *size = global ? global->size : 0;
+  return global ? find_symbol(module, name, address) : CHPL_GPU_OK;
+}

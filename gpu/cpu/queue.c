@@ -1,0 +1,233 @@
+/* A ring of commands, and the thread that sees to it that they run.
+ *
+ * Whoever holds `running` runs commands: that thread, or a caller that would otherwise wait. A
+ * program that waits after each launch is fastest when it runs its own work and wakes nobody, so
+ * while it does that the thread only looks in now and then. */
+#include "gpu/cpu/queue.h"
+
+#include "gpu/cpu/stacks.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { MAX_COMMANDS = 4096, RING_BYTES = 8 << 20, NAP_NANOSECONDS = 200000 };
+
+typedef struct {
+  uint32_t offsets[MAX_COMMANDS]; /* by ticket */
+  alignas(COMMAND_ALIGNMENT) char bytes[RING_BYTES];
+} ring_t;
+
+struct queue {
+  pthread_mutex_t submit_lock;
+  size_t head; /* the end of the newest command */
+  atomic_uint references;
+  ring_t *ring; /* these three exist from the first command until the queue is closed */
+  executor_t *executor;
+  pthread_t thread;
+
+  alignas(CACHE_LINE) _Atomic uint64_t submitted;
+  bell_t work;
+  atomic_bool caller_runs; /* whether the next command, too, is likely to be finished by a caller */
+  atomic_bool napping, closing;
+
+  alignas(CACHE_LINE) _Atomic uint64_t completed;
+  _Atomic uint64_t wake_at; /* the first ticket that someone sleeps on */
+  bell_t progress;
+  atomic_bool running;
+};
+
+/* ---- Running ---- */
+
+static bool has_work(queue_t *queue) {
+  return queue->completed < queue->submitted;
+}
+
+static bool begin_running(queue_t *queue) {
+  return !atomic_exchange(&queue->running, true);
+}
+
+static void run_through(queue_t *queue, uint64_t last) {
+  for (uint64_t ticket = queue->completed + 1; ticket <= last; ticket++) {
+    ring_t *ring = queue->ring;
+    command_t *command = (command_t *)&ring->bytes[ring->offsets[ticket % MAX_COMMANDS]];
+    command->run(command, queue->executor);
+    queue->completed = ticket;
+    if (ticket >= queue->wake_at) {
+      queue->wake_at = UINT64_MAX;
+      chg_cpu_bell_ring(&queue->progress, UINT64_MAX);
+    }
+  }
+  queue->running = false;
+}
+
+static void *serve(void *argument) {
+  queue_t *queue = argument;
+  for (uint64_t seen = 0;;) {
+    unsigned rings = queue->work.rings;
+    if (queue->closing)
+      return NULL;
+    if (has_work(queue) && begin_running(queue)) {
+      queue->caller_runs = false;
+      run_through(queue, queue->submitted);
+    } else if (!queue->caller_runs) {
+      chg_cpu_bell_wait(&queue->work, rings);
+    } else if (seen == queue->submitted) {
+      chg_cpu_bell_sleep(&queue->work, rings, 0);
+    } else {
+      seen = queue->submitted;
+      queue->napping = true;
+      chg_cpu_bell_sleep(&queue->work, rings, NAP_NANOSECONDS);
+      queue->napping = false;
+    }
+  }
+}
+
+/* ---- Waiting ---- */
+
+uint64_t chg_cpu_queue_last_ticket(queue_t *queue) {
+  return queue->submitted;
+}
+
+bool chg_cpu_queue_poll(queue_t *queue, uint64_t ticket) {
+  if (queue->completed >= ticket)
+    return true;
+  if (queue->caller_runs && !queue->running) {
+    queue->caller_runs = false;
+    chg_cpu_bell_ring(&queue->work, 1);
+  }
+  return false;
+}
+
+static void await_ticket(queue_t *queue, uint64_t ticket) {
+  for (spin_t spin = {0}; queue->completed < ticket;) {
+    if (chg_cpu_spin(&spin))
+      continue;
+    unsigned rings = queue->progress.rings;
+    uint64_t wake_at = queue->wake_at;
+    while (ticket < wake_at && !atomic_compare_exchange_weak(&queue->wake_at, &wake_at, ticket))
+      continue;
+    if (queue->completed < ticket)
+      chg_cpu_bell_sleep(&queue->progress, rings, 0);
+  }
+}
+
+void chg_cpu_queue_wait(queue_t *queue, uint64_t ticket) {
+  if (!chg_cpu_queue_poll(queue, ticket))
+    await_ticket(queue, ticket);
+}
+
+void chg_cpu_queue_finish(queue_t *queue, uint64_t ticket) {
+  bool runs = queue->completed < ticket && begin_running(queue);
+  if (!queue->caller_runs)
+    queue->caller_runs = true;
+  if (!runs) {
+    await_ticket(queue, ticket);
+    return;
+  }
+  run_through(queue, ticket);
+  if (has_work(queue))
+    chg_cpu_bell_ring(&queue->work, 1);
+}
+
+/* ---- Submitting ---- */
+
+static void free_equipment(queue_t *queue) {
+  if (queue->ring)
+    munmap(queue->ring, sizeof *queue->ring);
+  chg_cpu_executor_destroy(queue->executor);
+  queue->ring = NULL;
+  queue->executor = NULL;
+}
+
+static status_t equip(queue_t *queue) {
+  queue->ring = chg_cpu_reserve_pages(sizeof *queue->ring);
+  queue->executor = chg_cpu_executor_create();
+  status_t status = queue->ring && queue->executor
+                        ? chg_cpu_thread_start(&queue->thread, "chpl-gpu-stream", serve, queue)
+                        : chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "no memory for a stream's queue");
+  if (status != CHPL_GPU_OK)
+    free_equipment(queue);
+  return status;
+}
+
+/* An empty ring starts over, so a stream that is often waited for touches one page of it. */
+static size_t await_room(queue_t *queue, size_t size) {
+  for (;;) {
+    uint64_t completed = queue->completed, queued = queue->submitted - completed;
+    if (queued == 0)
+      return 0;
+    size_t tail = queue->ring->offsets[(completed + 1) % MAX_COMMANDS];
+    bool wrapped = queue->head <= tail;
+    if (queued < MAX_COMMANDS && queue->head + size <= (wrapped ? tail : RING_BYTES))
+      return queue->head;
+    if (queued < MAX_COMMANDS && !wrapped && size <= tail)
+      return 0;
+    chg_cpu_queue_wait(queue, completed + 1);
+  }
+}
+
+static status_t reserve_locked(queue_t *queue, size_t size, const grid_t *grid, void **command) {
+  if (!queue->ring)
+    TRY(equip(queue));
+  if (grid && !chg_cpu_executor_prepare(queue->executor, grid))
+    return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY,
+                    "no address space for the stacks of a kernel with barriers or warp operations");
+  size = (size + COMMAND_ALIGNMENT - 1) & ~(size_t)(COMMAND_ALIGNMENT - 1);
+  size_t offset = await_room(queue, size);
+  queue->ring->offsets[(queue->submitted + 1) % MAX_COMMANDS] = (uint32_t)offset;
+  queue->head = offset + size;
+  *command = &queue->ring->bytes[offset];
+  return CHPL_GPU_OK;
+}
+
+status_t chg_cpu_queue_reserve(queue_t *queue, size_t size, const grid_t *grid, void **command) {
+  pthread_mutex_lock(&queue->submit_lock);
+  status_t status = reserve_locked(queue, size, grid, command);
+  if (status != CHPL_GPU_OK)
+    pthread_mutex_unlock(&queue->submit_lock);
+  return status;
+}
+
+void chg_cpu_queue_submit(queue_t *queue) {
+  queue->submitted++;
+  pthread_mutex_unlock(&queue->submit_lock);
+  if (!queue->napping)
+    chg_cpu_bell_ring(&queue->work, 1);
+}
+
+/* ---- Life cycle ---- */
+
+queue_t *chg_cpu_queue_create(void) {
+  queue_t *queue = aligned_alloc(alignof(queue_t), sizeof *queue);
+  if (!queue)
+    return NULL;
+  memset(queue, 0, sizeof *queue);
+  pthread_mutex_init(&queue->submit_lock, NULL);
+  queue->references = 1;
+  queue->wake_at = UINT64_MAX;
+  return queue;
+}
+
+void chg_cpu_queue_close(queue_t *queue) {
+  if (!queue->ring)
+    return;
+  queue->closing = true;
+  chg_cpu_bell_ring(&queue->work, 1);
+  pthread_join(queue->thread, NULL);
+  free_equipment(queue);
+}
+
+queue_t *chg_cpu_queue_retain(queue_t *queue) {
+  if (queue)
+    queue->references++;
+  return queue;
+}
+
+void chg_cpu_queue_release(queue_t *queue) {
+  if (queue && --queue->references == 0) {
+    pthread_mutex_destroy(&queue->submit_lock);
+    free(queue);
+  }
+}

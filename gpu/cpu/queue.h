@@ -1,0 +1,36 @@
+/* Commands that run in order, apart from those of every other queue. A ticket is a command's
+ * number, counting from 1. */
+#ifndef CHG_CPU_QUEUE_H
+#define CHG_CPU_QUEUE_H
+
+#include "gpu/cpu/executor.h"
+#include "gpu/cpu/threads.h"
+
+enum { COMMAND_ALIGNMENT = 128 };
+
+typedef struct queue queue_t;
+
+/* The first member of every command. */
+typedef struct command {
+  void (*run)(struct command *command, executor_t *executor);
+} command_t;
+
+/* A new queue has one reference. Closing an idle one frees all that work needs, and leaves its
+ * tickets good until the last reference goes. */
+queue_t *chg_cpu_queue_create(void);
+void chg_cpu_queue_close(queue_t *queue);
+queue_t *chg_cpu_queue_retain(queue_t *queue);
+void chg_cpu_queue_release(queue_t *queue);
+
+/* Gives room for a command, waiting while the queue is full. The caller fills it in and submits
+ * it, and others are kept out until then. `grid` is what it will run, or NULL. */
+status_t chg_cpu_queue_reserve(queue_t *queue, size_t size, const grid_t *grid, void **command);
+void chg_cpu_queue_submit(queue_t *queue);
+
+uint64_t chg_cpu_queue_last_ticket(queue_t *queue);
+bool chg_cpu_queue_poll(queue_t *queue, uint64_t ticket);
+void chg_cpu_queue_wait(queue_t *queue, uint64_t ticket);
+/* Waits likewise, but runs the commands itself if nobody else has begun to. */
+void chg_cpu_queue_finish(queue_t *queue, uint64_t ticket);
+
+#endif

@@ -1,0 +1,36 @@
+/* Streams, events and the work that they take, as gpu/backend.h describes them. */
+#ifndef CHG_CPU_STREAM_H
+#define CHG_CPU_STREAM_H
+
+#include "gpu/cpu/queue.h"
+
+#include <sys/queue.h>
+
+struct gpu_stream {
+  queue_t *queue;
+  int device;
+  unsigned handles; /* adopting a stream gives the stream itself */
+  uint64_t serial;
+  LIST_ENTRY(gpu_stream) link;
+};
+
+status_t chg_cpu_stream_create(int device, gpu_stream_t **stream);
+status_t chg_cpu_stream_adopt(int device, void *native, gpu_stream_t **stream);
+void chg_cpu_stream_destroy(gpu_stream_t *stream);
+void *chg_cpu_stream_native(gpu_stream_t *stream);
+status_t chg_cpu_stream_query(gpu_stream_t *stream, bool *idle);
+status_t chg_cpu_stream_wait(gpu_stream_t *stream);
+status_t chg_cpu_synchronize(int device);
+
+status_t chg_cpu_event_create(int device, gpu_event_t **event);
+void chg_cpu_event_destroy(gpu_event_t *event);
+status_t chg_cpu_event_record(gpu_event_t *event, gpu_stream_t *stream);
+status_t chg_cpu_event_query(gpu_event_t *event, bool *done);
+status_t chg_cpu_event_wait(gpu_event_t *event);
+status_t chg_cpu_stream_follow(gpu_stream_t *stream, gpu_event_t *event);
+
+status_t chg_cpu_copy(gpu_stream_t *stream, gpu_place_t dst, gpu_place_t src, size_t size);
+status_t chg_cpu_set(gpu_stream_t *stream, void *address, uint8_t value, size_t size);
+status_t chg_cpu_launch(gpu_stream_t *stream, const gpu_launch_t *launch);
+
+#endif

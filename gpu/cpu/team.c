@@ -1,0 +1,280 @@
+/* The scheduler of one block's threads.
+ *
+ * It works in passes. A pass resumes the ready lanes of one warp in order, each until it waits or
+ * returns. Only then are that warp's shuffles and ballots settled, and only when no warp has a
+ * ready lane is the barrier lifted. So waiting is a bare switch, and nothing is counted. */
+#include "gpu/cpu/team.h"
+
+#include "gpu/cpu/device_limits.h"
+#include "gpu/cpu/stacks.h"
+#include "gpu/cpu/threads.h"
+
+#include <sys/mman.h>
+
+enum {
+  STACK_BYTES = CPU_MAX_LOCAL_BYTES + (64 << 10),
+  MAX_WARPS = CPU_MAX_BLOCK_THREADS / CPU_MIN_WARP_SIZE,
+  /* A warp keeps the core, and its stacks the cache, but may be polling for another warp. */
+  PASSES_PER_TURN = 64,
+  NO_LANE = 64, /* as a source: beyond any warp */
+  ALL_VOTES,    /* as a source: a ballot */
+};
+
+typedef struct {
+  uint64_t live;    /* lanes that have not returned; they are at the barrier unless they are... */
+  uint64_t ready;   /* ...due in the warp's next pass, or */
+  uint64_t meeting; /* ...in a shuffle or ballot */
+} warp_t;
+
+typedef struct {
+  cpu_thread_t thread; /* first, since the services are given its address */
+  team_t *team;
+  uint64_t mask, value, result; /* of its shuffle or ballot */
+  uint32_t source;
+  bool in_kernel;
+  context_t context;
+} fiber_t;
+
+struct team {
+  uint64_t pending; /* lanes that this pass has yet to resume */
+  fiber_t *lanes;   /* of this pass's warp */
+  warp_t *warp;
+  uint32_t passes, warp_count, thread_count;
+  bool stopped;
+  cpu_entry_t entry;
+  const void *parameters;
+  cpu_thread_t block;
+  context_t caller;
+  stacks_t stacks;
+  warp_t warps[MAX_WARPS];
+  fiber_t fibers[CPU_MAX_BLOCK_THREADS];
+};
+
+static uint64_t bit(uint32_t lane) {
+  return UINT64_C(1) << lane;
+}
+
+static uint32_t lowest(uint64_t lanes) {
+  return (uint32_t)__builtin_ctzll(lanes);
+}
+
+static uint64_t lane_bit(const fiber_t *fiber) {
+  return bit((uint32_t)(fiber - fiber->team->lanes));
+}
+
+#define FOR_EACH_LANE(lane, lanes)                                                                 \
+  for (uint64_t rest = (lanes), lane; rest && ((lane) = lowest(rest), true); rest &= rest - 1)
+
+/* ---- Warp operations ---- */
+
+/* The lanes of `candidates` that wait for exactly the lanes `expected`. */
+static uint64_t gathered(const team_t *team, uint64_t candidates, uint64_t expected) {
+  uint64_t group = 0;
+  FOR_EACH_LANE(lane, candidates & expected) {
+    if ((team->lanes[lane].mask & team->warp->live) == expected)
+      group |= rest & -rest;
+  }
+  return group;
+}
+
+static void exchange(team_t *team, uint64_t group) {
+  uint64_t votes = 0, voters = 0;
+  FOR_EACH_LANE(lane, group) {
+    fiber_t *fiber = &team->lanes[lane];
+    if (fiber->source == ALL_VOTES) {
+      voters |= rest & -rest;
+      votes |= fiber->value << lane;
+    } else {
+      bool present = fiber->source != NO_LANE && (group & bit(fiber->source));
+      fiber->result = team->lanes[present ? fiber->source : lane].value;
+    }
+  }
+  FOR_EACH_LANE(lane, voters) {
+    team->lanes[lane].result = votes;
+  }
+  team->warp->meeting &= ~group;
+  team->warp->ready |= group;
+}
+
+/* Ends every meeting that is complete. If none is, none ever will be, so one ends as it stands. */
+static void settle_meetings(team_t *team) {
+  warp_t *warp = team->warp;
+  uint64_t incomplete = 0;
+  for (uint64_t unseen = warp->meeting; unseen;) {
+    uint64_t expected = team->lanes[lowest(unseen)].mask & warp->live;
+    uint64_t group = gathered(team, unseen, expected);
+    unseen &= ~group;
+    if (group == expected)
+      exchange(team, group);
+    else if (!incomplete)
+      incomplete = group;
+  }
+  if (!warp->ready)
+    exchange(team, incomplete);
+}
+
+/* ---- Passes ---- */
+
+static bool begin_pass(team_t *team, uint32_t first_warp) {
+  for (uint32_t tried = 0, index = first_warp; tried < team->warp_count; tried++, index++) {
+    if (index == team->warp_count)
+      index = 0;
+    warp_t *warp = &team->warps[index];
+    if (warp->ready) {
+      team->warp = warp;
+      team->lanes = &team->fibers[(size_t)index * team->block.warp_size];
+      team->pending = warp->ready;
+      warp->ready = 0;
+      return true;
+    }
+  }
+  return false;
+}
+
+/* False when every thread has returned. */
+static bool lift_barrier(team_t *team) {
+  for (uint32_t index = 0; index < team->warp_count; index++)
+    team->warps[index].ready = team->warps[index].live;
+  return begin_pass(team, 0);
+}
+
+static inline uint64_t resume_pending(team_t *team, context_t *from) {
+  fiber_t *next = &team->lanes[lowest(team->pending)];
+  team->pending &= team->pending - 1;
+  return &next->context == from ? next->result : context_switch(from, &next->context, next->result);
+}
+
+__attribute__((noinline)) static uint64_t end_pass(team_t *team, context_t *from) {
+  uint32_t next_warp = (uint32_t)(team->warp - team->warps) + 1;
+  if (team->warp->meeting) {
+    settle_meetings(team);
+    if (++team->passes % PASSES_PER_TURN != 0)
+      next_warp--;
+  }
+  if (begin_pass(team, next_warp) || lift_barrier(team))
+    return resume_pending(team, from);
+  return context_switch(from, &team->caller, 0);
+}
+
+/* Every call from a service down to the switch is a tail call, which keeps returns predictable. */
+static inline uint64_t suspend(fiber_t *fiber) {
+  team_t *team = fiber->team;
+  return team->pending ? resume_pending(team, &fiber->context) : end_pass(team, &fiber->context);
+}
+
+/* ---- What a kernel calls ---- */
+
+static void barrier(cpu_thread_t *self) {
+  suspend((fiber_t *)self);
+}
+
+static inline uint64_t meet(fiber_t *fiber, uint64_t mask, uint64_t value, uint32_t source) {
+  uint64_t own = lane_bit(fiber);
+  fiber->mask = mask | own;
+  fiber->value = value;
+  fiber->source = source;
+  fiber->team->warp->meeting |= own;
+  return suspend(fiber);
+}
+
+static uint64_t shuffle(cpu_thread_t *self, uint64_t mask, uint64_t value, uint32_t source_lane) {
+  return meet((fiber_t *)self, mask, value, source_lane < NO_LANE ? source_lane : NO_LANE);
+}
+
+static uint64_t ballot(cpu_thread_t *self, uint64_t mask, uint32_t vote) {
+  return meet((fiber_t *)self, mask, vote != 0, ALL_VOTES);
+}
+
+static void stop_block(cpu_thread_t *self) {
+  fiber_t *fiber = (fiber_t *)self;
+  fiber->team->stopped = true;
+  context_switch(&fiber->context, &fiber->team->caller, 0);
+}
+
+static const cpu_services_t services = {.barrier = barrier,
+                                        .shuffle = shuffle,
+                                        .ballot = ballot,
+                                        .stop_block = stop_block,
+                                        .clock = chg_cpu_nanoseconds};
+
+/* ---- Blocks ---- */
+
+/* A fiber is the same thread of every block that its team runs. */
+static void run_kernel_thread(void *argument) {
+  fiber_t *fiber = argument;
+  team_t *team = fiber->team;
+  const uint32_t *dim = team->block.block_dim;
+  uint32_t index = (uint32_t)(fiber - team->fibers);
+  for (;;) {
+    fiber->thread = team->block;
+    fiber->thread.thread[0] = index;
+    if (index >= dim[0]) {
+      fiber->thread.thread[0] = index % dim[0];
+      fiber->thread.thread[1] = index / dim[0] % dim[1];
+      fiber->thread.thread[2] = index / dim[0] / dim[1];
+    }
+    fiber->in_kernel = true;
+    team->entry(team->parameters, &fiber->thread);
+    fiber->in_kernel = false;
+    team->warp->live &= ~lane_bit(fiber);
+    suspend(fiber);
+  }
+}
+
+static void form_warps(team_t *team) {
+  while (team->stacks.used < team->thread_count) {
+    fiber_t *fiber = &team->fibers[team->stacks.used];
+    fiber->team = team;
+    chg_cpu_stacks_take(&team->stacks, &fiber->context, run_kernel_thread, fiber);
+  }
+  team->warp_count = 0;
+  for (uint32_t left = team->thread_count; left > 0;) {
+    uint32_t lanes = left < team->block.warp_size ? left : team->block.warp_size;
+    team->warps[team->warp_count++] = (warp_t){.live = bit(lanes - 1) * 2 - 1};
+    left -= lanes;
+  }
+}
+
+static void abandon_threads(team_t *team) {
+  for (fiber_t *fiber = team->fibers; fiber < team->fibers + team->thread_count; fiber++) {
+    if (fiber->in_kernel)
+      chg_cpu_context_restart(&fiber->context);
+    fiber->in_kernel = false;
+  }
+  team->stopped = false;
+}
+
+void chg_cpu_team_run(team_t *team, cpu_entry_t entry, const void *parameters,
+                      const cpu_thread_t *block) {
+  team->entry = entry;
+  team->parameters = parameters;
+  team->block = *block;
+  team->block.services = &services;
+  team->thread_count = block->block_dim[0] * block->block_dim[1] * block->block_dim[2];
+  team->passes = 0;
+  form_warps(team);
+  lift_barrier(team);
+  resume_pending(team, &team->caller);
+  if (team->stopped)
+    abandon_threads(team);
+}
+
+void chg_cpu_team_check(const team_t *team) {
+  chg_cpu_stacks_check(&team->stacks, team->thread_count);
+}
+
+team_t *chg_cpu_team_create(void) {
+  team_t *team = chg_cpu_reserve_pages(sizeof *team);
+  if (team && !chg_cpu_stacks_reserve(&team->stacks, CPU_MAX_BLOCK_THREADS, STACK_BYTES)) {
+    munmap(team, sizeof *team);
+    return NULL;
+  }
+  return team;
+}
+
+void chg_cpu_team_destroy(team_t *team) {
+  for (uint32_t index = 0; index < team->stacks.used; index++)
+    chg_cpu_context_destroy(&team->fibers[index].context);
+  chg_cpu_stacks_release(&team->stacks);
+  munmap(team, sizeof *team);
+}

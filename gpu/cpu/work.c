@@ -1,0 +1,94 @@
+/* Launches, copies and sets, as commands that the pool can help with. */
+#include "gpu/cpu/module.h"
+#include "gpu/cpu/stream.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+enum { TRANSFER_UNIT_BYTES = 128 << 10 };
+
+typedef struct {
+  command_t command;
+  job_t job;
+} work_t;
+
+typedef struct {
+  work_t work;
+  grid_t grid;
+  alignas(COMMAND_ALIGNMENT) char parameters[];
+} kernel_work_t;
+
+typedef struct {
+  work_t work;
+  char *dst;
+  const char *src; /* NULL for a set */
+  size_t size;
+  uint8_t value;
+} transfer_t;
+
+static void run_work(command_t *command, executor_t *executor) {
+  chg_cpu_pool_run(&((work_t *)command)->job, executor);
+}
+
+static void run_blocks(const job_t *job, executor_t *executor, uint64_t first, uint64_t end) {
+  chg_cpu_executor_run(executor, job->grid, first, end);
+}
+
+status_t chg_cpu_launch(gpu_stream_t *stream, const gpu_launch_t *launch) {
+  gpu_function_t *function = launch->function;
+  grid_t grid = {.entry = function->entry,
+                 .static_shared = function->static_shared,
+                 .dynamic_shared = launch->dynamic_shared,
+                 .warp_size = function->warp_size,
+                 .cooperates = function->cooperates};
+  memcpy(grid.grid, launch->grid, sizeof grid.grid);
+  memcpy(grid.block, launch->block, sizeof grid.block);
+
+  void *room;
+  TRY(chg_cpu_queue_reserve(stream->queue, sizeof(kernel_work_t) + launch->param_bytes, &grid,
+                            &room));
+  kernel_work_t *kernel = room;
+  kernel->work = (work_t){.command = {run_work},
+                          .job = {.run = run_blocks,
+                                  .units = (uint64_t)grid.grid[0] * grid.grid[1] * grid.grid[2],
+                                  .cost = &function->block_cost,
+                                  .grid = &kernel->grid}};
+  kernel->grid = grid;
+  kernel->grid.parameters = memcpy(kernel->parameters, launch->params, launch->param_bytes);
+  chg_cpu_queue_submit(stream->queue);
+  return CHPL_GPU_OK;
+}
+
+static void run_transfer(const job_t *job, executor_t *executor, uint64_t first, uint64_t end) {
+  (void)executor;
+  const transfer_t *transfer = (const transfer_t *)((const char *)job - offsetof(work_t, job));
+  size_t offset = first * TRANSFER_UNIT_BYTES;
+  size_t size = (end == job->units ? transfer->size : end * TRANSFER_UNIT_BYTES) - offset;
+  if (transfer->src)
+    memcpy(transfer->dst + offset, transfer->src + offset, size);
+  else
+    memset(transfer->dst + offset, transfer->value, size);
+}
+
+static status_t queue_transfer(gpu_stream_t *stream, transfer_t transfer, unit_cost_t *cost) {
+  transfer.work = (work_t){.command = {run_work},
+                           .job = {.run = run_transfer,
+                                   .units = (transfer.size - 1) / TRANSFER_UNIT_BYTES + 1,
+                                   .cost = cost}};
+  void *room;
+  TRY(chg_cpu_queue_reserve(stream->queue, sizeof transfer, NULL, &room));
+  *(transfer_t *)room = transfer;
+  chg_cpu_queue_submit(stream->queue);
+  return CHPL_GPU_OK;
+}
+
+status_t chg_cpu_copy(gpu_stream_t *stream, gpu_place_t dst, gpu_place_t src, size_t size) {
+  static unit_cost_t cost;
+  return queue_transfer(stream, (transfer_t){.dst = dst.address, .src = src.address, .size = size},
+                        &cost);
+}
+
+status_t chg_cpu_set(gpu_stream_t *stream, void *address, uint8_t value, size_t size) {
+  static unit_cost_t cost;
+  return queue_transfer(stream, (transfer_t){.dst = address, .size = size, .value = value}, &cost);
+}

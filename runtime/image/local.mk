@@ -10,8 +10,9 @@ libchg_image_la_SOURCES = \
   runtime/image/fatbin.c \
   runtime/image/hsaco.c \
   runtime/image/ptx.c \
+  runtime/image/ptx_declarations.c \
+  runtime/image/ptx_parser.h \
   runtime/image/ptx_tokens.c \
-  runtime/image/ptx_tokens.h \
   runtime/image/reader.c \
   runtime/image/reader.h \
   runtime/image/reading.c \

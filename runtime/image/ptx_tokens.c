@@ -1,5 +1,8 @@
 /* Splits PTX into tokens. It avoids <ctype.h>, whose answers follow the host program's locale. */
-#include "runtime/image/ptx_tokens.h"
+#include "runtime/image/ptx_parser.h"
+
+#include <errno.h>
+#include <stdlib.h>
 
 static bool is_word_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
@@ -10,26 +13,26 @@ static bool is_blank(char c) {
   return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
-static void consume(ptx_tokens_t *tokens, size_t size) {
+static void pass_bytes(parser_t *parser, size_t size) {
   for (size_t i = 0; i < size; i++)
-    tokens->line += tokens->rest.bytes[i] == '\n';
-  tokens->rest = span_part(tokens->rest, size, tokens->rest.size - size);
+    parser->line += parser->rest.bytes[i] == '\n';
+  parser->rest = span_part(parser->rest, size, parser->rest.size - size);
 }
 
 /* False if a comment is left open. */
-static bool skip_blanks_and_comments(ptx_tokens_t *tokens) {
-  while (tokens->rest.size) {
-    span_t rest = tokens->rest;
+static bool skip_blanks_and_comments(parser_t *parser) {
+  while (parser->rest.size) {
+    span_t rest = parser->rest;
     if (is_blank(*rest.bytes)) {
-      consume(tokens, 1);
+      pass_bytes(parser, 1);
     } else if (*rest.bytes == '#' || span_starts_with(rest, "//")) {
       const char *end = memchr(rest.bytes, '\n', rest.size);
-      consume(tokens, end ? (size_t)(end - rest.bytes) : rest.size);
+      pass_bytes(parser, end ? (size_t)(end - rest.bytes) : rest.size);
     } else if (span_starts_with(rest, "/*")) {
       const char *end = memmem(rest.bytes + 2, rest.size - 2, "*/", 2);
       if (!end)
         return false;
-      consume(tokens, (size_t)(end - rest.bytes) + 2);
+      pass_bytes(parser, (size_t)(end - rest.bytes) + 2);
     } else {
       break;
     }
@@ -54,12 +57,47 @@ static ptx_token_kind_t measure_token(span_t text, size_t *size) {
   return first > ' ' && first <= '~' ? PTX_MARK : PTX_NOT_TEXT;
 }
 
-void chg_ptx_advance(ptx_tokens_t *tokens) {
+void chg_ptx_advance(parser_t *parser) {
   size_t size = 0;
-  if (!skip_blanks_and_comments(tokens))
-    tokens->kind = PTX_UNCLOSED;
+  if (!skip_blanks_and_comments(parser))
+    parser->kind = PTX_UNCLOSED;
   else
-    tokens->kind = tokens->rest.size ? measure_token(tokens->rest, &size) : PTX_END;
-  tokens->token = span_part(tokens->rest, 0, size);
-  consume(tokens, size);
+    parser->kind = parser->rest.size ? measure_token(parser->rest, &size) : PTX_END;
+  parser->token = span_part(parser->rest, 0, size);
+  pass_bytes(parser, size);
+}
+
+bool chg_ptx_expected(parser_t *parser, const char *what) {
+  if (parser->kind == PTX_NOT_TEXT)
+    return REFUSE(parser->reading, "the PTX is damaged at line %zu: byte 0x%02x is not text",
+                  parser->line, (unsigned char)*parser->token.bytes);
+  if (cannot_go_on(parser) || parser->rest.size == 0)
+    return REFUSE(parser->reading, "the PTX is cut off at line %zu: expected %s", parser->line,
+                  parser->kind == PTX_UNCLOSED ? "the end of a comment or string" : what);
+  span_t shown = parser->kind == PTX_STRING ? span_part(parser->token, 0, 1) : parser->token;
+  return REFUSE(parser->reading, "the PTX is damaged at line %zu: expected %s, not '%.*s'",
+                parser->line, what, shown.size < 40 ? (int)shown.size : 40, shown.bytes);
+}
+
+bool chg_ptx_number(parser_t *parser, uint64_t *value) {
+  span_t token = parser->token;
+  char text[72] = "", *end;
+  if (parser->kind != PTX_WORD || token.size >= sizeof text)
+    return chg_ptx_expected(parser, "a number");
+  memcpy(text, token.bytes, token.size);
+  bool binary = text[0] == '0' && (text[1] == 'b' || text[1] == 'B');
+  errno = 0;
+  *value = binary ? strtoull(text + 2, &end, 2) : strtoull(text, &end, 0);
+  if (errno || end == text || (*end && strcmp(end, "U") != 0))
+    return chg_ptx_expected(parser, "a number");
+  chg_ptx_advance(parser);
+  return true;
+}
+
+bool chg_ptx_name(parser_t *parser, const char **name) {
+  if (parser->kind != PTX_WORD)
+    return chg_ptx_expected(parser, "a name");
+  *name = chg_reading_string(parser->reading, parser->token);
+  chg_ptx_advance(parser);
+  return *name != NULL;
 }

@@ -56,7 +56,7 @@ noinst_DATA =
 check_DATA =
 check_SCRIPTS =
 dist_check_SCRIPTS =
-dist_noinst_SCRIPTS =
+dist_noinst_SCRIPTS = util/count-results util/install-packages util/lint util/quickstart
 dist_pkgdata_DATA =
 dist_man_MANS =
 BUILT_SOURCES =
@@ -68,7 +68,7 @@ BUNDLE_BENCHMARKS =
 BUNDLE_FILES =
 CLEANFILES =
 LINT_CPPFLAGS =
-EXTRA_DIST = $(KERNEL_FILES) $(CUDA_FILES)
+EXTRA_DIST = docs .clang-format .clang-tidy tests/.clang-tidy $(KERNEL_FILES) $(CUDA_FILES)
 
 include_HEADERS = include/chpl-gpu.h
 nodist_include_HEADERS = include/chpl-gpu-config.h
@@ -93,6 +93,11 @@ lint-flags: $(BUILT_SOURCES)
 	  -I$(abs_top_builddir) -I$(abs_top_builddir)/include $(CUDA_CPPFLAGS) $(CMOCKA_CFLAGS) \
 	  $(LLVM_CFLAGS) $(LINT_CPPFLAGS)
 
+# For util/quickstart.
+.PHONY: list-test-logs
+list-test-logs:
+	@printf '%s\n' $(TEST_LOGS)
+
 include mk/kernels.mk
 
 include runtime/local.mk
@@ -107,6 +112,8 @@ endif
 include util/info/local.mk
 include examples/local.mk
 include bench/local.mk
+include util/bundle/local.mk
+include tests/install/local.mk
 
 if HAVE_CMOCKA
 include tests/unit/local.mk

@@ -1,0 +1,25 @@
+/* An image with globals: Chapel's three, and some of its own. */
+#include "tests/conformance/kernels/pause.h"
+
+int32_t chpl_nodeID;
+int chpl_haltFlag;
+void **chpl_privateObjects;
+
+int tally = 40;
+double weights[100];
+
+CHPL_GPU_KERNEL void advance_tally(int *out) {
+  *out = ++tally + (int)weights[99];
+}
+
+/* The next two match the kernels of ready-made.cu. */
+CHPL_GPU_KERNEL void read_node(int *out) {
+  *out = chpl_nodeID;
+}
+
+CHPL_GPU_KERNEL void read_object(int64_t *out, int64_t pid, int halt, int64_t ticks) {
+  if (halt)
+    chpl_haltFlag = 1;
+  await(NULL, ticks);
+  *out = ((int64_t *)chpl_privateObjects[pid])[1];
+}

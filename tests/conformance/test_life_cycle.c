@@ -1,0 +1,152 @@
+/* Calls at awkward times: before init, after finalize, and around fork and exit. */
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/conformance/ready_made.h"
+
+static void assert_runtime_refuses(const char *cause) {
+  int local = 0;
+  assert_raises_at_site(chpl_gpu_mem_array_alloc(8, 0, SITE), INVALID, cause);
+  assert_raises_at_site(LAUNCH_AT_SITE("count_threads", 1, 1, INT64(0)), INVALID, cause);
+  assert_raises_at_site(chpl_gpu_copy_host_to_device(0, &local, INT(1), 4, 0, SITE), INVALID,
+                        cause);
+  assert_raises(chpl_gpu_stream_create(), INVALID, cause);
+  assert_raises(chpl_gpu_hostmem_register(&local, sizeof local), INVALID, cause);
+  assert_raises(chpl_gpu_device_synchronize(), INVALID, cause);
+  assert_int_equal(chpl_gpu_ptr_kind(&local), CHPL_GPU_PTR_HOST);
+  assert_true(chpl_gpu_is_host_ptr(&local) && !chpl_gpu_is_device_ptr(&local));
+  chpl_gpu_task_end();
+}
+
+/* Runs `body` in a forked child, which must get through exit() too. */
+static void in_a_fork(void (*body)(void)) {
+  (void)fflush(NULL);
+  pid_t child = fork();
+  if (child == 0) {
+    body();
+    exit(EXIT_SUCCESS);
+  }
+  int status = -1;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+}
+
+static void be_refused_in_a_fork(void) {
+  assert_runtime_refuses("fork");
+}
+
+static void start_at_once(void *context, int k) {
+  (void)context;
+  (void)k;
+  chpl_gpu_init();
+  chpl_gpu_mem_free(chpl_gpu_mem_array_alloc(8, 0, HERE), HERE);
+}
+
+PROGRAM(live_twice) {
+  enum { STARTERS = 4 };
+  watch_for_errors();
+  assert_int_equal(chpl_gpu_num_devices, -1);
+  assert_true(chpl_gpu_sync_with_host && chpl_gpu_use_stream_per_task);
+  assert_false(chpl_gpu_debug || chpl_gpu_no_cpu_mode_warning);
+  assert_runtime_refuses("init");
+  chpl_gpu_image_t *image = chpl_gpu_register_image(written_ptx().bytes, written_ptx().size);
+  int32_t file = chpl_gpu_register_filename("kept.chpl");
+
+  run_threads(STARTERS, start_at_once, NULL);
+  for (int i = 1; i < STARTERS; i++)
+    chpl_gpu_finalize();
+  assert_launches_work();
+  release_scratch();
+  chpl_gpu_kernel_t *kernel = chpl_gpu_get_kernel(NULL, "count_threads");
+  chpl_gpu_stream_t *stream = chpl_gpu_stream_create();
+  chpl_gpu_event_t *event = chpl_gpu_event_record();
+  int *block = chpl_gpu_alloc(CHPL_GPU_PTR_DEVICE, 0, 64, 0, HERE);
+  (void)chpl_gpu_set_task_sync(false);
+  store_slowly(block, 1);
+  chpl_gpu_finalize();
+  assert_int_equal(chpl_gpu_num_devices, -1);
+  assert_runtime_refuses("finalize");
+
+  chpl_gpu_init();
+  assert_raises_at_site(chpl_gpu_mem_free(block, SITE), BAD_POINTER, "");
+  assert_raises(chpl_gpu_set_stream(stream), INVALID, "stream");
+  assert_raises(chpl_gpu_event_wait(event), INVALID, "event");
+  assert_int_equal(chpl_gpu_register_filename("kept.chpl"), file);
+  assert_ok(chpl_gpu_unregister_image(image));
+  int *count = zeroed_array(sizeof *count);
+  finish_launch(chpl_gpu_kernel_cfg(kernel, (int64_t[]){5, 1, 1}, (int[]){5, 1, 1}, 0, HERE),
+                ARGUMENTS(&count));
+  assert_int_equal(load_int(count), 5);
+  assert_int_equal(take_stray_errors(), 0);
+}
+
+TEST(init_is_counted_and_may_follow_finalize) {
+  assert_string_equal(run_cleanly("live_twice", NULL), "");
+}
+
+static void start_and_work(void) {
+  chpl_gpu_init();
+  assert_launches_work();
+}
+
+PROGRAM(fork_before_init) {
+  in_a_fork(start_and_work);
+  start_and_work();
+}
+
+TEST(a_child_forked_before_init_starts_its_own_runtime) {
+  assert_string_equal(run_cleanly("fork_before_init", STRINGS(ON_CPU)), "");
+}
+
+static int *late_block;
+
+/* Registered before the runtime's own exit handlers, so it runs after them. */
+static void clean_up_late(void) {
+  chpl_gpu_push_error_handler(NULL, NULL);
+  LAUNCH("count_threads", 1, 1, &late_block);
+  chpl_gpu_mem_free(late_block, HERE);
+  chpl_gpu_task_end();
+  chpl_gpu_pop_error_handler();
+  printf("cleaned up\n");
+}
+
+static void *launch_forever(void *count) {
+  chpl_gpu_push_error_handler(NULL, NULL);
+  do
+    AND_WAIT(LAUNCH("count_threads", 1, 1, &count));
+  while (chpl_gpu_last_error() == CHPL_GPU_OK);
+  pause();
+  return NULL;
+}
+
+PROGRAM(fork_and_exit_in_the_midst_of_work) {
+  assert_int_equal(atexit(clean_up_late), 0);
+  chpl_gpu_init();
+  watch_for_errors();
+  late_block = chpl_gpu_mem_array_alloc(sizeof(int), 0, HERE);
+  (void)chpl_gpu_set_task_sync(false);
+  store_slowly(late_block, 3);
+  in_a_fork(be_refused_in_a_fork);
+  assert_int_equal(load_int(late_block), 3);
+
+  pthread_t thread;
+  assert_int_equal(pthread_create(&thread, NULL, launch_forever, zeroed_array(sizeof(int))), 0);
+  assert_launches_work();
+  store_slowly(late_block, 4);
+}
+
+TEST(fork_and_exit_neither_hang_nor_crash) {
+  assert_string_equal(run_cleanly("fork_and_exit_in_the_midst_of_work", NULL),
+                      "cleaned up\ncleaned up\n");
+}
+
+TEST(the_runtime_says_what_it_is) {
+  const char *back_end = getenv("CHPL_GPU");
+  const char *strategy = getenv("CHPL_GPU_MEM_STRATEGY");
+  assert_true(backend_is("nvidia") || backend_is("amd") || backend_is("cpu"));
+  assert_true(!back_end || mentions(back_end, "auto") ||
+              mentions(back_end, chpl_gpu_backend_name()));
+  assert_true(mentions(strategy ? strategy : "array_on_device", chpl_gpu_mem_strategy_name()));
+  assert_true(strspn(chpl_gpu_version(), "0123456789.") >= strlen("0.1"));
+}

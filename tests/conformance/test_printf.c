@@ -1,0 +1,59 @@
+/* What kernels print, seen through a pipe. */
+#include "tests/conformance/kernels/prints.h"
+#include "tests/conformance/suite.h"
+
+enum { SAMPLE = 65, PRINTERS = 3, LINES_EACH = 4096 };
+static const char sample_text[] = "caf\303\251 at 100%d";
+
+PROGRAM(print_on_the_host) {
+  print_samples(SAMPLE, sample_text);
+}
+
+PROGRAM(print_from_kernels) {
+  chpl_gpu_init();
+  char *text = array_of(sample_text, sizeof sample_text);
+  printf("host first\n");
+  AND_WAIT(LAUNCH("print_formats", 1, 1, INT(SAMPLE), &text));
+  printf("host between\n");
+  finish_launch(chpl_gpu_init_kernel_cfg("print_as_chapel_does", 1, 1, 0, 0, 0, 0, HERE), NULL);
+  (void)fetch(text, 1);
+  printf("host last\n");
+}
+
+TEST(kernels_print_as_the_host_does_and_before_its_next_line) {
+  char *wanted = NULL;
+  assert_true(asprintf(&wanted,
+                       "host first\n%shost between\n"
+                       "write %%d\n0\none\n-1 2.5\n123\n1234\n12345\n123456\n1234567\n"
+                       "123456780000000000\nticks 42\nhost last\n",
+                       run_cleanly("print_on_the_host", NULL)) > 0);
+  assert_string_equal(run_cleanly("print_from_kernels", NULL), release_later(wanted, free));
+}
+
+static void print_a_share(void *context, int k) {
+  (void)context;
+  for (int half = 0; half < 2; half++)
+    LAUNCH("print_thread_number", LINES_EACH / 2, 128, INT64((2 * k + half) * LINES_EACH / 2));
+  chpl_gpu_task_end();
+}
+
+PROGRAM(print_from_many_tasks) {
+  chpl_gpu_init();
+  run_threads(PRINTERS, print_a_share, NULL);
+}
+
+TEST(lines_from_many_threads_and_tasks_each_come_once_and_whole) {
+  bool *seen = host_memory(PRINTERS * LINES_EACH * sizeof *seen);
+  const char *line = run_cleanly("print_from_many_tasks", NULL);
+  for (int i = 0; i < PRINTERS * LINES_EACH; i++) {
+    char *rest = NULL;
+    assert_memory_equal(line, "thread ", 7);
+    long thread = strtol(line + 7, &rest, 10);
+    assert_memory_equal(rest, " says hello\n", 12);
+    assert_in_range(thread, 0, PRINTERS * LINES_EACH - 1);
+    assert_false(seen[thread]);
+    seen[thread] = true;
+    line = rest + 12;
+  }
+  assert_string_equal(line, "");
+}

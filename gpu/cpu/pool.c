@@ -155,7 +155,7 @@ static uint64_t run_shared(const job_t *job, executor_t *executor, uint64_t firs
 }
 
 void chg_cpu_pool_run(const job_t *job, executor_t *executor) {
-  if (job->units == 1 || pool.helper_count == 0) {
+  if (job->units <= 1 || pool.helper_count == 0) {
     job->run(job, executor, 0, job->units);
     return;
   }

@@ -16,8 +16,9 @@ enum {
   MAX_WARPS = CPU_MAX_BLOCK_THREADS / CPU_MIN_WARP_SIZE,
   /* A warp keeps the core, and its stacks the cache, but may be polling for another warp. */
   PASSES_PER_TURN = 64,
-  NO_LANE = 64, /* as a source: beyond any warp */
-  ALL_VOTES,    /* as a source: a ballot */
+  PREFETCH_LANES = 3,
+  NO_LANE = 64,   /* as a source: beyond any warp */
+  ALL_VOTES = 65, /* as a source: a ballot */
 };
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct {
   cpu_thread_t thread; /* first, since the services are given its address */
   team_t *team;
+  uint64_t lane_bit;
   uint64_t mask, value, result; /* of its shuffle or ballot */
   uint32_t source;
   bool in_kernel;
@@ -47,7 +49,7 @@ struct team {
   context_t caller;
   stacks_t stacks;
   warp_t warps[MAX_WARPS];
-  fiber_t fibers[CPU_MAX_BLOCK_THREADS];
+  fiber_t fibers[CPU_MAX_BLOCK_THREADS + PREFETCH_LANES];
 };
 
 static uint64_t bit(uint32_t lane) {
@@ -56,10 +58,6 @@ static uint64_t bit(uint32_t lane) {
 
 static uint32_t lowest(uint64_t lanes) {
   return (uint32_t)__builtin_ctzll(lanes);
-}
-
-static uint64_t lane_bit(const fiber_t *fiber) {
-  return bit((uint32_t)(fiber - fiber->team->lanes));
 }
 
 #define FOR_EACH_LANE(lane, lanes)                                                                 \
@@ -159,6 +157,12 @@ __attribute__((noinline)) static uint64_t end_pass(team_t *team, context_t *from
 /* Every call from a service down to the switch is a tail call, which keeps returns predictable. */
 static inline uint64_t suspend(fiber_t *fiber) {
   team_t *team = fiber->team;
+  /* The usual case has a branch of its own, so that the processor runs ahead to the next stack. */
+  if (team->pending & fiber->lane_bit << 1) {
+    team->pending &= team->pending - 1;
+    __builtin_prefetch(fiber[PREFETCH_LANES].context.sp);
+    return context_switch(&fiber->context, &fiber[1].context, fiber[1].result);
+  }
   return team->pending ? resume_pending(team, &fiber->context) : end_pass(team, &fiber->context);
 }
 
@@ -169,11 +173,10 @@ static void barrier(cpu_thread_t *self) {
 }
 
 static inline uint64_t meet(fiber_t *fiber, uint64_t mask, uint64_t value, uint32_t source) {
-  uint64_t own = lane_bit(fiber);
-  fiber->mask = mask | own;
+  fiber->mask = mask | fiber->lane_bit;
   fiber->value = value;
   fiber->source = source;
-  fiber->team->warp->meeting |= own;
+  fiber->team->warp->meeting |= fiber->lane_bit;
   return suspend(fiber);
 }
 
@@ -213,10 +216,11 @@ static void run_kernel_thread(void *argument) {
       fiber->thread.thread[1] = index / dim[0] % dim[1];
       fiber->thread.thread[2] = index / dim[0] / dim[1];
     }
+    fiber->lane_bit = bit(index & (team->block.warp_size - 1));
     fiber->in_kernel = true;
     team->entry(team->parameters, &fiber->thread);
     fiber->in_kernel = false;
-    team->warp->live &= ~lane_bit(fiber);
+    team->warp->live &= ~fiber->lane_bit;
     suspend(fiber);
   }
 }

@@ -98,6 +98,33 @@ static void blocks_have_all_their_shared_memory(void **state) {
   assert_int_equal(right, 100);
 }
 
+int __asan_address_is_poisoned(const volatile void *address) __attribute__((weak));
+
+static bool has_exact_bounds(const char *start, size_t size) {
+  return __asan_address_is_poisoned(start - 1) && !__asan_address_is_poisoned(start) &&
+         !__asan_address_is_poisoned(start + size - 1) && __asan_address_is_poisoned(start + size);
+}
+
+static void probe_shared(const void *parameters, cpu_thread_t *self) {
+  *(bool *)data_of(parameters) = has_exact_bounds(self->static_shared, STATIC_BYTES) &&
+                                 __asan_address_is_poisoned(self->dynamic_shared);
+}
+
+static void asan_knows_the_bounds_of_blocks_and_shared_memory(void **state) {
+  (void)state;
+  if (!__asan_address_is_poisoned)
+    skip_because("this build has no ASan");
+  void *block;
+  OK(cpu.alloc(0, GPU_MEMORY_DEVICE, 77, &block));
+  assert_true(has_exact_bounds(block, 77));
+  cpu.free(0, GPU_MEMORY_DEVICE, block);
+  gpu_function_t function = loop_kernel(probe_shared);
+  function.static_shared = STATIC_BYTES;
+  bool exact = false;
+  run(&function, (shape_t){0}, (shape_t){0}, &exact);
+  assert_true(exact);
+}
+
 static void add_a_little(const void *parameters, cpu_thread_t *self) {
   (void)self;
   *(volatile double *)data_of(parameters) += 0x1p-80;
@@ -179,11 +206,6 @@ static void assert_killed(void (*body)(void), int signal) {
   assert_int_equal(WTERMSIG(status), signal);
 }
 
-static void skip_because(const char *reason) {
-  print_message("%s\n", reason);
-  skip();
-}
-
 static void an_overflow_faults(void **state) {
   (void)state;
   assert_killed(overflow_on_old_linux, SIGSEGV);
@@ -214,6 +236,7 @@ int main(void) {
       ON_MANY_CORES(a_block_may_wait_for_lower_ones),
       ON_MANY_CORES(a_grid_gets_every_core),
       ON_MANY_CORES(blocks_have_all_their_shared_memory),
+      ON_ONE_CORE(asan_knows_the_bounds_of_blocks_and_shared_memory),
       ON_ONE_CORE(kernels_round_to_nearest_whoever_runs_them),
       ON_ONE_CORE(each_thread_has_the_stated_stack),
   };

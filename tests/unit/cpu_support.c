@@ -146,6 +146,11 @@ bool await_value(atomic_uint *value, unsigned least) {
   return *value >= least;
 }
 
+void skip_because(const char *reason) {
+  print_message("%s\n", reason);
+  skip();
+}
+
 int status_of_child(void (*body)(void)) {
   fflush(NULL);
   pid_t child = fork();

@@ -50,6 +50,7 @@ uint64_t mix(uint64_t a, uint64_t b);
 uint32_t random_below(uint64_t *seed, uint32_t limit);
 /* False if `*value` stays below `least` for a minute. */
 bool await_value(atomic_uint *value, unsigned least);
+void skip_because(const char *reason);
 /* Runs `body` in a new process, from one with no device open, and gives its wait status. */
 int status_of_child(void (*body)(void));
 

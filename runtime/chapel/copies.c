@@ -1,0 +1,109 @@
+/* Chapel's copies. The pointers decide the direction, since callers name a device for memory that
+ * is on the host; the numbers are only checked. */
+#include "runtime/copy/copy.h"
+#include "runtime/core/event.h"
+#include "runtime/core/hooks.h"
+
+typedef struct {
+  c_nodeid_t node;
+  c_sublocid_t dst, src;
+} locales_t;
+
+static status_t check(const task_t *task, locales_t locales) {
+  TRY(chg_require_running(task));
+  REQUIRE(locales.node == chg_node(),
+          "node %d cannot be reached: this is node %d, with no transport", locales.node,
+          chg_node());
+  device_t *device;
+  c_sublocid_t highest = MAX(locales.dst, locales.src);
+  return highest < 0 ? CHPL_GPU_OK : chg_device_find(task, highest, &device);
+}
+
+static void copy(locales_t locales, void *dst, const void *src, size_t n, int32_t comm_id,
+                 int32_t ln, int32_t fn) {
+  task_t *task = chg_enter(ln, fn);
+  status_t status = check(task, locales);
+  chg_leave(task, status == CHPL_GPU_OK ? chg_copy(task, dst, src, n, comm_id) : status);
+}
+
+static void copy_strided(locales_t locales, void *dst, const void *src, strides_t strides,
+                         int32_t comm_id, int32_t ln, int32_t fn) {
+  task_t *task = chg_enter(ln, fn);
+  status_t status = check(task, locales);
+  chg_leave(task,
+            status == CHPL_GPU_OK ? chg_copy_strided(task, dst, src, &strides, comm_id) : status);
+}
+
+void *chpl_gpu_memset(void *dst, uint8_t value, size_t n) {
+  task_t *task = chg_enter(0, 0);
+  return chg_leave(task, chg_set(task, dst, value, n)) ? NULL : dst;
+}
+
+void chpl_gpu_memcpy(c_sublocid_t dst_subloc, void *dst, c_sublocid_t src_subloc, const void *src,
+                     size_t n, int32_t commID, int32_t ln, int32_t fn) {
+  copy((locales_t){chg_node(), dst_subloc, src_subloc}, dst, src, n, commID, ln, fn);
+}
+
+void chpl_gpu_copy_host_to_device(c_sublocid_t device, void *dst, const void *src, size_t n,
+                                  int32_t commID, int32_t ln, int32_t fn) {
+  chpl_gpu_memcpy(device, dst, c_sublocid_none, src, n, commID, ln, fn);
+}
+
+void chpl_gpu_copy_device_to_host(void *dst, c_sublocid_t device, const void *src, size_t n,
+                                  int32_t commID, int32_t ln, int32_t fn) {
+  chpl_gpu_memcpy(c_sublocid_none, dst, device, src, n, commID, ln, fn);
+}
+
+void chpl_gpu_copy_device_to_device(c_sublocid_t dst_device, void *dst, c_sublocid_t src_device,
+                                    const void *src, size_t n, int32_t commID, int32_t ln,
+                                    int32_t fn) {
+  chpl_gpu_memcpy(dst_device, dst, src_device, src, n, commID, ln, fn);
+}
+
+void *chpl_gpu_comm_async(void *dst, void *src, size_t n) {
+  task_t *task = chg_enter(0, 0);
+  chpl_gpu_event_t *event = NULL;
+  status_t status = chg_copy_uncounted(task, dst, src, n);
+  chg_leave(task, status == CHPL_GPU_OK ? chg_event_record(task, &event) : status);
+  return event;
+}
+
+static status_t wait_and_consume(task_t *task, chpl_gpu_event_t *event) {
+  status_t status = chg_event_synchronize(task, event);
+  if (status != CHPL_GPU_ERR_INVALID)
+    chg_event_destroy(task, event);
+  return status;
+}
+
+void chpl_gpu_comm_wait(void *handle) {
+  task_t *task = chg_enter(0, 0);
+  chg_leave(task, handle ? wait_and_consume(task, handle) : CHPL_GPU_OK);
+}
+
+void chpl_gpu_comm_put(c_nodeid_t dst_node, c_sublocid_t dst_subloc, void *dst,
+                       c_sublocid_t src_subloc, void *src, size_t n, int32_t commID, int32_t ln,
+                       int32_t fn) {
+  copy((locales_t){dst_node, dst_subloc, src_subloc}, dst, src, n, commID, ln, fn);
+}
+
+void chpl_gpu_comm_get(c_sublocid_t dst_subloc, void *dst, c_nodeid_t src_node,
+                       c_sublocid_t src_subloc, void *src, size_t n, int32_t commID, int32_t ln,
+                       int32_t fn) {
+  copy((locales_t){src_node, dst_subloc, src_subloc}, dst, src, n, commID, ln, fn);
+}
+
+void chpl_gpu_comm_put_strd(c_sublocid_t src_subloc, void *dst, size_t *dststrides,
+                            c_nodeid_t dst_node, c_sublocid_t dst_subloc, void *src,
+                            size_t *srcstrides, size_t *count, int32_t levels, size_t elem_size,
+                            int32_t commID, int32_t ln, int32_t fn) {
+  copy_strided((locales_t){dst_node, dst_subloc, src_subloc}, dst, src,
+               (strides_t){dststrides, srcstrides, count, levels, elem_size}, commID, ln, fn);
+}
+
+void chpl_gpu_comm_get_strd(c_sublocid_t dst_subloc, void *dst, size_t *dststrides,
+                            c_nodeid_t src_node, c_sublocid_t src_subloc, void *src,
+                            size_t *srcstrides, size_t *count, int32_t levels, size_t elem_size,
+                            int32_t commID, int32_t ln, int32_t fn) {
+  copy_strided((locales_t){src_node, dst_subloc, src_subloc}, dst, src,
+               (strides_t){dststrides, srcstrides, count, levels, elem_size}, commID, ln, fn);
+}

@@ -1,0 +1,23 @@
+/* Copies between any kinds of memory, in the task's order. */
+#ifndef CHG_COPY_H
+#define CHG_COPY_H
+
+#include "runtime/core/task.h"
+
+/* As memmove. Counts the copy, and waits where the interface says so. */
+status_t chg_copy(task_t *task, void *dst, const void *src, size_t size, int32_t comm_id);
+/* Neither counts nor raises a halt, and waits only where the host has to move bytes itself. */
+status_t chg_copy_uncounted(task_t *task, void *dst, const void *src, size_t size);
+status_t chg_set(task_t *task, void *dst, uint8_t value, size_t size);
+
+/* As chpl_gpu_comm_put_strd has them. */
+typedef struct {
+  const size_t *dst_strides, *src_strides, *counts;
+  int32_t levels;
+  size_t element_size;
+} strides_t;
+
+status_t chg_copy_strided(task_t *task, void *dst, const void *src, const strides_t *strides,
+                          int32_t comm_id);
+
+#endif

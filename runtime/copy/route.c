@@ -1,0 +1,53 @@
+#include "runtime/copy/route.h"
+
+#include "runtime/diag/counters.h"
+#include "runtime/launch/reports.h"
+#include "runtime/memory/registration.h"
+
+status_t chg_end_find(const void *address, size_t extent, const char *role, end_t *end) {
+  TRY(chg_region_of_range(address, extent, role, &end->region));
+  end->address = (char *)address;
+  end->extent = extent;
+  end->direct = chg_region_maps(&end->region, address, extent);
+  end->on_device =
+      end->region.memory == GPU_MEMORY_DEVICE || end->region.memory == GPU_MEMORY_MANAGED;
+  return CHPL_GPU_OK;
+}
+
+static status_t choose_device(task_t *task, const route_t *route, device_t **device) {
+  const end_t *ends[] = {&route->dst, &route->src};
+  *device = NULL;
+  for (size_t i = 0; i < COUNT_OF(ends); i++) {
+    device_t *owner;
+    if (!ends[i]->on_device)
+      continue;
+    TRY(chg_device_use(task, ends[i]->region.device, &owner));
+    if (!*device || owner->index == chg_task_device_index(task))
+      *device = owner;
+  }
+  return CHPL_GPU_OK;
+}
+
+status_t chg_route_plan(task_t *task, void *dst, size_t dst_extent, const void *src,
+                        size_t src_extent, route_t *route) {
+  TRY(chg_end_find(dst, dst_extent, "the copy's destination", &route->dst));
+  TRY(chg_end_find(src, src_extent, "the copy's source", &route->src));
+  device_t *device;
+  TRY(choose_device(task, route, &device));
+  route->lane = NULL;
+  if (!device)
+    return chg_task_wait_in_order(task);
+  TRY(chg_task_lane(task, device, &route->lane));
+  if (!route->src.direct && chg_registration_touches(src, src_extent))
+    TRY(chg_lane_wait(route->lane));
+  return CHPL_GPU_OK;
+}
+
+status_t chg_route_finish(task_t *task, const route_t *route, size_t size, int32_t comm_id) {
+  chg_count_copy(task->site, &route->dst.region, &route->src.region, size, comm_id);
+  if (!route->lane)
+    return chg_reports_collect(task);
+  if (chg_kind_is_host_accessible(route->dst.region.kind))
+    return chg_task_finish(task, route->lane);
+  return chg_task_finish_if_sync(task, route->lane);
+}

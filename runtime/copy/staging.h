@@ -1,0 +1,35 @@
+/* Pinned memory that stands between the device and memory that it cannot reach. The driver never
+ * sees pageable memory, since what it does with that is neither asynchronous nor ordered. */
+#ifndef CHG_STAGING_H
+#define CHG_STAGING_H
+
+#include "runtime/core/lane.h"
+
+enum { STAGE_BYTES = 2 << 20, RING_LARGEST = RING_PART_BYTES / 2 };
+
+/* Up to RING_LARGEST bytes, aligned to 16, for work that the lane queues before its next take. */
+status_t chg_ring_take(lane_t *lane, size_t size, char **bytes);
+
+/* One of a bounded set of large buffers. */
+typedef struct stage {
+  char *bytes; /* STAGE_BYTES */
+  device_t *device;
+  gpu_event_t *event;
+  bool taken, in_flight;
+} stage_t;
+
+/* Waits for a free one, or with `only_if_free` gives NULL. A task that holds one must not wait for
+ * a second. */
+status_t chg_stage_take(device_t *device, bool only_if_free, stage_t **stage);
+/* Notes that the lane's work so far uses the buffer. If that fails, it waits for the work. */
+status_t chg_stage_mark(stage_t *stage, lane_t *lane);
+status_t chg_stage_wait(stage_t *stage);
+/* The next taker gets it once the marked work is done. NULL is fine. */
+void chg_stage_give_back(stage_t *stage);
+void chg_staging_release_all(void);
+
+static inline gpu_place_t chg_pinned_place(const lane_t *lane, char *bytes) {
+  return (gpu_place_t){bytes, GPU_MEMORY_PINNED, lane->device->index};
+}
+
+#endif

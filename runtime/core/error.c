@@ -1,0 +1,165 @@
+#include "runtime/core/error.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/core/task.h"
+#include "runtime/launch/reports.h"
+
+static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
+static handler_t process_handler;
+
+status_t chg_fail(status_t code, const char *format, ...) {
+  failure_t failure = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(failure.message, sizeof failure.message, format, arguments);
+  va_end(arguments);
+  chg_task_current()->errors.noted = failure;
+  return code;
+}
+
+const char *chg_failure_text(void) {
+  return chg_task_current()->errors.noted.message;
+}
+
+static void print_line(const char *label, const char *format, va_list arguments) {
+  flockfile(stderr);
+  (void)fputs(label, stderr);
+  (void)vfprintf(stderr, format, arguments);
+  (void)fputc('\n', stderr);
+  funlockfile(stderr);
+}
+
+void chg_warn(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  print_line("chpl-gpu: warning: ", format, arguments);
+  va_end(arguments);
+}
+
+void chg_debug(const char *format, ...) {
+  if (!chpl_gpu_debug)
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  print_line("chpl-gpu: debug: ", format, arguments);
+  va_end(arguments);
+}
+
+static void print_and_exit(const chpl_gpu_error_t *error, void *user) {
+  (void)user;
+  /* exit may run once only, yet other threads and exit handlers can fail too. */
+  static atomic_flag exiting = ATOMIC_FLAG_INIT;
+  (void)fflush(stdout);
+  flockfile(stderr);
+  if (error->file)
+    (void)fprintf(stderr, "%s:%d: ", error->file, error->line);
+  (void)fprintf(stderr, "error: %s\n", error->message);
+  if (error->launch_file &&
+      (error->launch_file != error->file || error->launch_line != error->line))
+    (void)fprintf(stderr, "%s:%d: note: in kernel '%s', launched here\n", error->launch_file,
+                  error->launch_line, error->kernel);
+  funlockfile(stderr);
+  if (!atomic_flag_test_and_set(&exiting))
+    exit(1);
+  (void)fflush(NULL);
+  _Exit(1);
+}
+
+static handler_t handler_of(const task_errors_t *errors) {
+  if (errors->handler_count)
+    return errors->handlers[errors->handler_count - 1];
+  pthread_mutex_lock(&handler_lock);
+  handler_t handler = process_handler;
+  pthread_mutex_unlock(&handler_lock);
+  return handler.function ? handler : (handler_t){.function = print_and_exit};
+}
+
+static void raise_noted(task_t *task, status_t code) {
+  task_errors_t *errors = &task->errors;
+  const failure_t *noted = &errors->noted;
+  site_t site = noted->kernel ? noted->launch : task->site;
+  memcpy(errors->raised_message, noted->message, sizeof noted->message);
+  errors->raised = (chpl_gpu_error_t){
+      .code = code,
+      .message = errors->raised_message,
+      .file = noted->file ? noted->file : chg_site_file(site),
+      .line = noted->file ? noted->line : site.line,
+      .kernel = noted->kernel,
+      .launch_file = chg_site_file(noted->launch),
+      .launch_line = noted->launch.line,
+      .halt_code = noted->halt_code,
+  };
+  errors->unread = code;
+  handler_t handler = handler_of(errors);
+  if (handler.function)
+    handler.function(&errors->raised, handler.user);
+}
+
+task_t *chg_enter(int32_t ln, int32_t fn) {
+  task_t *task = chg_task_current();
+  if (task->depth++ == 0)
+    task->site = (site_t){ln, fn};
+  return task;
+}
+
+status_t chg_leave(task_t *task, status_t status) {
+  if (--task->depth)
+    return status;
+  if (task->is_stand_in)
+    status = chg_task_refuse_stand_in(task);
+  if (status == CHPL_GPU_ERR_DEVICE_LOST)
+    chg_reports_blame_launch(task);
+  if (status != CHPL_GPU_OK)
+    raise_noted(task, status);
+  return status;
+}
+
+void chpl_gpu_set_error_handler(chpl_gpu_error_handler_t handler, void *user) {
+  pthread_mutex_lock(&handler_lock);
+  process_handler = (handler_t){handler, user};
+  pthread_mutex_unlock(&handler_lock);
+}
+
+static status_t push_handler(task_t *task, handler_t handler) {
+  REQUIRE(task->errors.handler_count < MAX_HANDLERS, "a task can push at most %d error handlers",
+          MAX_HANDLERS);
+  if (!task->is_stand_in)
+    task->errors.handlers[task->errors.handler_count++] = handler;
+  return CHPL_GPU_OK;
+}
+
+void chpl_gpu_push_error_handler(chpl_gpu_error_handler_t handler, void *user) {
+  task_t *task = chg_enter(0, 0);
+  chg_leave(task, push_handler(task, (handler_t){handler, user}));
+}
+
+static status_t pop_handler(task_t *task) {
+  REQUIRE(task->errors.handler_count, "this task has no error handler to pop");
+  task->errors.handler_count--;
+  return CHPL_GPU_OK;
+}
+
+void chpl_gpu_pop_error_handler(void) {
+  task_t *task = chg_enter(0, 0);
+  chg_leave(task, pop_handler(task));
+  chg_task_forget_if_ended(task);
+}
+
+chpl_gpu_status_t chpl_gpu_last_error(void) {
+  task_t *task = chg_task_existing();
+  if (!task)
+    return CHPL_GPU_OK;
+  status_t status = task->errors.unread;
+  task->errors.unread = CHPL_GPU_OK;
+  return status;
+}
+
+const chpl_gpu_error_t *chpl_gpu_last_error_info(void) {
+  task_t *task = chg_task_existing();
+  return task && task->errors.raised.code != CHPL_GPU_OK ? &task->errors.raised : NULL;
+}

@@ -1,0 +1,66 @@
+#include "runtime/core/names.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BUCKETS = 1 << 15, COMPARED_LENGTH = 128 };
+
+/* Entries are only ever added, at the head, so readers need no lock. */
+static _Atomic(name_t *) buckets[BUCKETS];
+static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+
+static _Atomic(name_t *) *bucket_of(const char *text) {
+  uint32_t hash = 0;
+  for (; *text; text++)
+    hash = hash * 33 + (unsigned char)*text;
+  return &buckets[hash % BUCKETS];
+}
+
+name_t *chg_name_find(const char *text) {
+  name_t *name = atomic_load(bucket_of(text));
+  while (name && strcmp(name->text, text) != 0)
+    name = name->next;
+  return name;
+}
+
+status_t chg_name_intern(const char *text, name_t **name) {
+  size_t size = strlen(text) + 1;
+  pthread_mutex_lock(&adding);
+  name_t *entry = chg_name_find(text);
+  if (!entry && (entry = calloc(1, sizeof *entry + size))) {
+    memcpy(entry->text, text, size);
+    entry->next = atomic_load(bucket_of(text));
+    atomic_store(bucket_of(text), entry);
+  }
+  pthread_mutex_unlock(&adding);
+  *name = entry;
+  return entry ? CHPL_GPU_OK : chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory for a name");
+}
+
+static size_t edit_distance(const char *a, const char *b) {
+  size_t a_length = strnlen(a, COMPARED_LENGTH), b_length = strnlen(b, COMPARED_LENGTH);
+  size_t row[COMPARED_LENGTH + 1];
+  for (size_t j = 0; j <= b_length; j++)
+    row[j] = j;
+  for (size_t i = 0; i < a_length; i++) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < b_length; j++) {
+      size_t replace = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
+      size_t add_or_drop = (row[j] < row[j + 1] ? row[j] : row[j + 1]) + 1;
+      diagonal = row[j + 1];
+      row[j + 1] = replace < add_or_drop ? replace : add_or_drop;
+    }
+  }
+  return row[b_length];
+}
+
+void chg_nearest_consider(nearest_t *nearest, const char *candidate) {
+  size_t distance = edit_distance(nearest->wanted, candidate);
+  if (!nearest->best || distance < nearest->distance) {
+    nearest->best = candidate;
+    nearest->distance = distance;
+  }
+}

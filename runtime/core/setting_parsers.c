@@ -1,0 +1,79 @@
+#include "runtime/core/setting_parsers.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Finds `text` in a list such as "a, b, c". */
+static bool find_word(const char *list, const char *text, uint64_t *index) {
+  for (*index = 0; *list; ++*index) {
+    size_t length = strcspn(list, ",");
+    if (strlen(text) == length && memcmp(list, text, length) == 0)
+      return true;
+    list += length + strspn(list + length, ", ");
+  }
+  return false;
+}
+
+bool chg_parse_choice(const setting_t *setting, const char *text, uint64_t *number) {
+  return find_word(setting->accepts, text, number);
+}
+
+bool chg_parse_switch(const setting_t *setting, const char *text, uint64_t *number) {
+  (void)setting;
+  bool found = find_word("off, on, 0, 1, false, true, no, yes", text, number);
+  *number %= 2;
+  return found;
+}
+
+bool chg_parse_presence(const setting_t *setting, const char *text, uint64_t *number) {
+  if (!chg_parse_switch(setting, text, number))
+    *number = 1;
+  return true;
+}
+
+/* Gives what follows the digits, or NULL if there are none or too many. */
+static const char *parse_digits(const char *text, uint64_t *number) {
+  if (!isdigit((unsigned char)*text))
+    return NULL;
+  char *end;
+  errno = 0;
+  *number = strtoull(text, &end, 10);
+  return errno || *number == SETTING_UNBOUNDED ? NULL : end;
+}
+
+bool chg_parse_count(const setting_t *setting, const char *text, uint64_t *number) {
+  (void)setting;
+  *number = SETTING_UNBOUNDED;
+  if (strcmp(text, "all") == 0)
+    return true;
+  text = parse_digits(text, number);
+  return text && !*text && *number <= GPU_MAX_DEVICES;
+}
+
+bool chg_parse_size(const setting_t *setting, const char *text, uint64_t *number) {
+  *number = SETTING_UNBOUNDED;
+  if (strcmp(text, "none") == 0)
+    return strcmp(setting->default_text, "none") == 0;
+  uint64_t whole, ignored;
+  if (!(text = parse_digits(text, &whole)))
+    return false;
+  /* By hand, since strtod follows the program's locale. */
+  double fraction = 0, place = 1;
+  if (*text == '.')
+    for (text++; isdigit((unsigned char)*text); text++)
+      fraction += (*text - '0') * (place /= 10);
+  text += strspn(text, " \t");
+
+  static const char prefixes[] = "kmgt";
+  const char *prefix = *text ? strchr(prefixes, *text) : NULL;
+  uint64_t unit = prefix ? UINT64_C(1) << (10 * (prefix - prefixes + 1)) : 1;
+  text += prefix != NULL;
+  if (*text && !find_word(prefix ? "b, i, ib" : "b, byte, bytes", text, &ignored))
+    return false;
+  if (!prefix && place != 1)
+    return false; /* "1.000" may mean a thousand */
+  return !__builtin_mul_overflow(whole, unit, number) &&
+         !__builtin_add_overflow(*number, (uint64_t)(fraction * (double)unit), number);
+}

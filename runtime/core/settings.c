@@ -1,0 +1,156 @@
+#include "runtime/core/settings.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "runtime/core/error.h"
+#include "runtime/core/names.h"
+#include "runtime/core/runtime.h"
+#include "runtime/core/setting_parsers.h"
+
+const setting_t chg_setting_table[SETTING_COUNT] = {
+    [SETTING_BACKEND] = {"CHPL_GPU", "auto", "auto, nvidia, amd, cpu",
+                         "the back end; auto takes the first that starts", chg_parse_choice},
+    [SETTING_NO_CPU_MODE_WARNING] = {"CHPL_GPU_NO_CPU_MODE_WARNING", "off", "anything, or off",
+                                     "silences the warning when auto falls to the CPU",
+                                     chg_parse_presence},
+    [SETTING_MEM_STRATEGY] = {"CHPL_GPU_MEM_STRATEGY", "array_on_device",
+                              "array_on_device, unified_memory",
+                              "where arrays and other data are allocated", chg_parse_choice},
+    [SETTING_UNIFIED_BACKING] = {"CHPL_GPU_UNIFIED_BACKING", "auto", "auto, managed, mapped",
+                                 "what unified memory is made of; mapped is page-locked",
+                                 chg_parse_choice},
+    [SETTING_DEVICE_COUNT] = {"CHPL_RT_NUM_GPUS_PER_LOCALE", "all", "all, or a count from 0 to 64",
+                              "how many devices to use; on cpu, how many to present (1)",
+                              chg_parse_count},
+    [SETTING_SYNC] = {"CHPL_GPU_SYNC", "on", "on, off",
+                      "the first value of chpl_gpu_sync_with_host", chg_parse_switch},
+    [SETTING_MEM_LIMIT] = {"CHPL_GPU_MEM_LIMIT", "none", "none, or a size such as 512M or 2 GiB",
+                           "the most device and unified memory held per device", chg_parse_size},
+    [SETTING_CPU_WARP_SIZE] = {"CHPL_GPU_CPU_WARP_SIZE", "32", "32, 64",
+                               "the warp size of the CPU back end", chg_parse_choice},
+};
+
+enum { LONGEST_TEXT = 64 };
+
+static _Atomic(const char *) options[SETTING_COUNT];
+
+/* Copies without the surrounding blanks, in lower case. False if it had to be cut. */
+static bool tidy(const char *text, char out[LONGEST_TEXT]) {
+  while (isspace((unsigned char)*text))
+    text++;
+  size_t length = strlen(text);
+  while (length && isspace((unsigned char)text[length - 1]))
+    length--;
+  size_t kept = MIN(length, LONGEST_TEXT - 1);
+  for (size_t i = 0; i < kept; i++)
+    out[i] = (char)(text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i]);
+  out[kept] = '\0';
+  return kept == length;
+}
+
+static bool is_unset(const char *text) {
+  return !text || !text[strspn(text, " \t\r\n\v\f")];
+}
+
+static status_t parse(const setting_t *setting, const char *raw, setting_value_t *value) {
+  char text[LONGEST_TEXT];
+  if (!tidy(raw, text) || !setting->parse(setting, text, &value->number))
+    return chg_fail(CHPL_GPU_ERR_INVALID, "%s is '%.200s', but it accepts: %s", setting->name, raw,
+                    setting->accepts);
+  if (setting->parse == chg_parse_switch || setting->parse == chg_parse_presence)
+    (void)snprintf(text, sizeof text, "%s", value->number ? "on" : "off");
+  else if (setting->parse != chg_parse_choice && value->number != SETTING_UNBOUNDED)
+    (void)snprintf(text, sizeof text, "%" PRIu64, value->number);
+  name_t *name;
+  TRY(chg_name_intern(text, &name));
+  value->text = name->text;
+  return CHPL_GPU_OK;
+}
+
+status_t chg_setting_read(setting_id_t id, setting_value_t *value) {
+  const setting_t *setting = &chg_setting_table[id];
+  const char *raw = getenv(setting->name);
+  if (is_unset(raw))
+    raw = options[id];
+  value->given = raw != NULL;
+  return parse(setting, raw ? raw : setting->default_text, value);
+}
+
+static nearest_t nearest_setting(const char *name) {
+  nearest_t nearest = {.wanted = name};
+  for (size_t id = 0; id < SETTING_COUNT; id++)
+    chg_nearest_consider(&nearest, chg_setting_table[id].name);
+  return nearest;
+}
+
+static bool is_for_builds(const char *name) {
+  static const char *const names[] = {"CHPL_GPU_ARCH", "CHPL_GPU_BLOCK_SIZE", "CHPL_GPU_CC",
+                                      "CHPL_GPU_SDK_VERSION", "CHPL_GPU_SPECIALIZATION"};
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (strcmp(name, names[i]) == 0)
+      return true;
+  return false;
+}
+
+void chg_settings_warn_of_unknown(void) {
+  static const char prefix[] = "CHPL_GPU_";
+  for (char **entry = environ; entry && *entry; entry++) {
+    if (strncasecmp(*entry, prefix, sizeof prefix - 1) != 0)
+      continue;
+    char name[LONGEST_TEXT];
+    size_t length = strcspn(*entry, "=");
+    (void)snprintf(name, sizeof name, "%.*s", (int)MIN(length, sizeof name - 1), *entry);
+    const char *nearest = nearest_setting(name).best;
+    if (strcmp(name, nearest) != 0 && !is_for_builds(name) && !is_unset(getenv(name)))
+      chg_warn("%s is not a setting, and is ignored; the nearest is %s", name, nearest);
+  }
+}
+
+static status_t find_setting(const char *variable, setting_id_t *id) {
+  char name[LONGEST_TEXT];
+  tidy(variable ? variable : "", name);
+  for (*id = 0; *id < SETTING_COUNT; ++*id)
+    if (strcasecmp(name, chg_setting_table[*id].name) == 0)
+      return CHPL_GPU_OK;
+  chg_fail(CHPL_GPU_ERR_INVALID, "'%.200s' is not a setting; the nearest is %s",
+           variable ? variable : "(null)", nearest_setting(name).best);
+  return CHPL_GPU_ERR_INVALID;
+}
+
+static status_t set_option(const char *variable, const char *text) {
+  setting_id_t id;
+  TRY(find_setting(variable, &id));
+  TRY(chg_require_stopped(chg_setting_table[id].name));
+  setting_value_t value = {0};
+  if (!is_unset(text))
+    TRY(parse(&chg_setting_table[id], text, &value));
+  options[id] = value.text;
+  return CHPL_GPU_OK;
+}
+
+chpl_gpu_status_t chpl_gpu_set_option(const char *variable, const char *value) {
+  task_t *task = chg_enter(0, 0);
+  return chg_leave(task, set_option(variable, value));
+}
+
+static status_t get_option(const char *variable, setting_value_t *value) {
+  setting_id_t id;
+  TRY(find_setting(variable, &id));
+  if (!chg_is_running())
+    return chg_setting_read(id, value);
+  *value = chg_runtime.settings[id];
+  return CHPL_GPU_OK;
+}
+
+const char *chpl_gpu_get_option(const char *variable) {
+  task_t *task = chg_enter(0, 0);
+  setting_value_t value = {0};
+  chg_leave(task, get_option(variable, &value));
+  return value.text;
+}

@@ -1,0 +1,28 @@
+/* Arithmetic, arrays and text that the whole runtime uses. */
+#ifndef CHG_SUPPORT_H
+#define CHG_SUPPORT_H
+
+#include <sys/param.h>
+
+#include "gpu/backend.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline size_t round_up(size_t value, size_t power_of_two) {
+  return (value + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+static inline uint64_t divide_up(uint64_t value, uint64_t by) {
+  return value / by + (value % by != 0);
+}
+
+/* Makes room for `count` items in a malloc'd array, given the address of its pointer. */
+status_t chg_array_reserve(void *array_pointer, size_t *capacity, size_t count, size_t item_size);
+
+/* Adds an item to a list in `text`, after the separator unless it is the first. Cuts to fit. */
+__attribute__((format(printf, 4, 5))) void
+chg_append(char *text, size_t size, const char *separator, const char *format, ...);
+
+status_t chg_fail_no_host_memory(size_t bytes);
+
+#endif

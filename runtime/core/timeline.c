@@ -1,0 +1,105 @@
+/* Tickets: giving them out, and finding out which are done. */
+#include "runtime/core/stream.h"
+#include "runtime/core/wait.h"
+
+static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+void chg_streams_freeze(void) {
+  pthread_rwlock_wrlock(&gate);
+}
+void chg_streams_thaw(void) {
+  pthread_rwlock_unlock(&gate);
+}
+
+ticket_t chg_stream_begin(stream_t *stream) {
+  pthread_rwlock_rdlock(&gate);
+  pthread_mutex_lock(&stream->lock);
+  return stream->submitted + 1;
+}
+
+/* The ticket is spent on failure too, since part of the work may have been queued. */
+status_t chg_stream_end(stream_t *stream, status_t status) {
+  atomic_store_explicit(&stream->submitted, stream->submitted + 1, memory_order_release);
+  pthread_mutex_unlock(&stream->lock);
+  pthread_rwlock_unlock(&gate);
+  return chg_device_result(stream->device, status);
+}
+
+void chg_stream_advance(stream_t *stream, ticket_t ticket) {
+  ticket_t known = stream->completed;
+  while (known < ticket && !atomic_compare_exchange_weak(&stream->completed, &known, ticket))
+    ;
+}
+
+static status_t record(stream_t *stream, gpu_event_t **event) {
+  if (!*event)
+    TRY(chg_runtime.backend->event_create(stream->device->index, event));
+  return chg_runtime.backend->event_record(*event, stream->queue);
+}
+
+/* Work records no event of its own, which would slow every launch. Only when later work keeps the
+ * stream from draining does a marker go in. */
+static status_t look(stream_t *stream, ticket_t ticket) {
+  bool done = false;
+  if (stream->marked > stream->completed) {
+    TRY(chg_runtime.backend->event_query(stream->marker, &done));
+    if (done)
+      chg_stream_advance(stream, stream->marked);
+    if (!done || stream->marked >= ticket)
+      return CHPL_GPU_OK;
+  }
+  TRY(chg_runtime.backend->stream_query(stream->queue, &done));
+  if (done) {
+    chg_stream_advance(stream, stream->submitted);
+  } else if (stream->submitted > ticket) {
+    TRY(record(stream, &stream->marker));
+    stream->marked = stream->submitted;
+  }
+  return CHPL_GPU_OK;
+}
+
+status_t chg_poll(moment_t moment, bool *done) {
+  status_t status = CHPL_GPU_OK;
+  if (!chg_known_done(moment) && pthread_mutex_trylock(&moment.stream->lock) == 0) {
+    if (!chg_known_done(moment))
+      status = chg_device_result(moment.stream->device, look(moment.stream, moment.ticket));
+    pthread_mutex_unlock(&moment.stream->lock);
+  }
+  *done = chg_known_done(moment);
+  return status;
+}
+
+status_t chg_stream_block(stream_t *stream) {
+  ticket_t submitted = stream->submitted;
+  TRY(chg_device_result(stream->device, chg_runtime.backend->stream_wait(stream->queue)));
+  chg_stream_advance(stream, submitted);
+  return CHPL_GPU_OK;
+}
+
+status_t chg_stream_wait(stream_t *stream, ticket_t ticket) {
+  moment_t moment = {stream, ticket};
+  if (chg_known_done(moment))
+    return CHPL_GPU_OK;
+  if (chg_waits_block())
+    return chg_stream_block(stream);
+  for (patience_t patience = {0};; chg_pause(&patience)) {
+    bool done;
+    TRY(chg_poll(moment, &done));
+    if (done)
+      return CHPL_GPU_OK;
+  }
+}
+
+static status_t relay(stream_t *from, stream_t *to) {
+  TRY(chg_device_result(from->device, record(from, &from->relay)));
+  return chg_device_result(to->device, chg_runtime.backend->stream_follow(to->queue, from->relay));
+}
+
+status_t chg_stream_follow(stream_t *stream, moment_t moment) {
+  if (moment.stream == stream || chg_known_done(moment))
+    return CHPL_GPU_OK;
+  pthread_mutex_lock(&moment.stream->lock);
+  status_t status = chg_known_done(moment) ? CHPL_GPU_OK : relay(moment.stream, stream);
+  pthread_mutex_unlock(&moment.stream->lock);
+  return status;
+}

@@ -1,0 +1,48 @@
+#include "runtime/core/wait.h"
+
+#include <sched.h>
+#include <time.h>
+
+enum {
+  SPIN_NS = 30000,    /* a few short kernels */
+  AWAKE_NS = 4000000, /* from here on, the lateness of a sleep is small beside the wait */
+  SLEEP_SHARE = 128,
+  LONGEST_SLEEP_NS = 1000000,
+};
+
+static void relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+void chg_pause(patience_t *patience) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+  if (!patience->began_ns)
+    patience->began_ns = now_ns;
+  uint64_t waited = patience->waited_ns = now_ns - patience->began_ns;
+  if (waited < SPIN_NS)
+    relax();
+  else if (chg_hooks.yield)
+    chg_hooks.yield();
+  else if (waited < AWAKE_NS)
+    sched_yield();
+  else
+    nanosleep(&(struct timespec){.tv_nsec = (long)MIN(waited / SLEEP_SHARE, LONGEST_SLEEP_NS)},
+              NULL);
+}
+
+status_t chg_wait_for_event(device_t *device, gpu_event_t *event) {
+  if (chg_waits_block())
+    return chg_device_result(device, chg_runtime.backend->event_wait(event));
+  for (patience_t patience = {0};; chg_pause(&patience)) {
+    bool done = false;
+    TRY(chg_device_result(device, chg_runtime.backend->event_query(event, &done)));
+    if (done)
+      return CHPL_GPU_OK;
+  }
+}

@@ -1,0 +1,208 @@
+/* Finding kernels by name, and binding them to a device. */
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/image/image.h"
+#include "runtime/launch/builtin.h"
+
+static handle_kind_t kernel_handles = {.noun = "kernel",
+                                       .ended_by = "overwritten",
+                                       .size = sizeof(kernel_t),
+                                       .rest = SIZE_MAX,
+                                       .lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Code that we cannot see into has to be loaded to tell. */
+static status_t has_kernel(task_t *task, image_t *image, const char *name, bool *has) {
+  bool all_listed = true;
+  *has = false;
+  for (size_t i = 0; i < image->contents.code_count; i++) {
+    const code_symbols_t *symbols = image->contents.codes[i].symbols;
+    all_listed &= symbols->listed;
+    *has |= chg_symbols_kernel(symbols, name) != NULL;
+  }
+  if (*has || all_listed)
+    return CHPL_GPU_OK;
+  device_t *device;
+  module_t *module;
+  gpu_function_t *function;
+  gpu_function_info_t info;
+  TRY(chg_task_device(task, &device));
+  TRY(chg_module_of(image, device, &module));
+  TRY(chg_runtime.backend->module_function(module->instances[0].loaded, name, &function, &info));
+  *has = function != NULL;
+  return CHPL_GPU_OK;
+}
+
+static status_t refuse_name(const image_t *only, const char *name) {
+  nearest_t nearest = {.wanted = name};
+  for (const image_t *image = chg_images; image; image = image->next) {
+    const code_symbols_t *symbols = image->contents.codes[0].symbols;
+    if (only ? image == only : !chg_is_builtin_image(image))
+      for (size_t i = 0; i < symbols->kernel_count; i++)
+        chg_nearest_consider(&nearest, symbols->kernels[i].name);
+  }
+  const char *where = only ? "the image has no" : "no registered image has a";
+  if (!nearest.best)
+    FAIL(CHPL_GPU_ERR_NO_KERNEL, "%s kernel '%.900s'", where, name);
+  FAIL(CHPL_GPU_ERR_NO_KERNEL, "%s kernel '%.900s'; the nearest is '%s'", where, name,
+       nearest.best);
+}
+
+static int compare_names(const void *a, const void *b) {
+  return strcmp(((const kernel_t *)a)->name, ((const kernel_t *)b)->name);
+}
+
+static status_t handle_of(image_t *image, const char *text, kernel_t **found) {
+  kernel_t **node =
+      (kernel_t **)tfind(&(kernel_t){.name = text}, &image->kernels_by_name, compare_names);
+  if (node) {
+    *found = *node;
+    return CHPL_GPU_OK;
+  }
+  name_t *name;
+  TRY(chg_name_intern(text, &name));
+  kernel_t *kernel = chg_handle_take(&kernel_handles);
+  if (!kernel)
+    return CHPL_GPU_ERR_OUT_OF_MEMORY;
+  kernel->image = image;
+  kernel->name = name->text;
+  if (!tsearch(kernel, &image->kernels_by_name, compare_names))
+    FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory for a kernel's handle");
+  kernel->next = image->kernels;
+  *found = image->kernels = kernel;
+  return CHPL_GPU_OK;
+}
+
+static status_t find_in_image(task_t *task, image_t *image, const char *name, kernel_t **kernel) {
+  TRY(chg_handle_check(&chg_image_handles, image));
+  bool has;
+  TRY(has_kernel(task, image, name, &has));
+  return has ? handle_of(image, name, kernel) : refuse_name(image, name);
+}
+
+status_t chg_kernel_in_image(task_t *task, image_t *image, const char *name, kernel_t **kernel) {
+  REQUIRE(name, "the kernel's name is NULL");
+  pthread_mutex_lock(&chg_images_lock);
+  status_t status = find_in_image(task, image, name, kernel);
+  pthread_mutex_unlock(&chg_images_lock);
+  return status;
+}
+
+/* An image that this back end cannot run counts only if no other has the name, so that a program
+ * may register the same kernels once for each vendor. */
+static status_t find_in_all(task_t *task, const device_t *device, const char *name,
+                            kernel_t **kernel) {
+  image_t *owner = NULL, *unrunnable = NULL;
+  for (image_t *image = chg_images; image; image = image->next) {
+    if (chg_is_builtin_image(image))
+      continue;
+    bool has = false, runnable = chg_image_best_code(image, device) != NULL;
+    status_t status = has_kernel(task, image, name, &has);
+    if (status == CHPL_GPU_ERR_BAD_IMAGE || (has && !runnable)) {
+      unrunnable = has || !unrunnable ? image : unrunnable;
+      continue;
+    }
+    TRY(status);
+    REQUIRE(!has || !owner,
+            "more than one registered image has a kernel '%s'; choose with chpl_gpu_get_kernel",
+            name);
+    owner = has ? image : owner;
+  }
+  if (!owner)
+    return unrunnable ? find_in_image(task, unrunnable, name, kernel) : refuse_name(NULL, name);
+  TRY(handle_of(owner, name, kernel));
+  (*kernel)->unique_since = chg_images_version;
+  chg_name_find(name)->kernel = *kernel;
+  return CHPL_GPU_OK;
+}
+
+status_t chg_kernel_by_name(task_t *task, const char *name, kernel_t **kernel) {
+  device_t *device;
+  TRY(chg_device_find(task, chg_task_device_index(task), &device));
+  REQUIRE(name, "the kernel's name is NULL");
+  const name_t *known = chg_name_find(name);
+  kernel_t *last = known ? known->kernel : NULL;
+  if (last && last->unique_since == chg_images_version) {
+    *kernel = last;
+    return CHPL_GPU_OK;
+  }
+  pthread_mutex_lock(&chg_images_lock);
+  status_t status = find_in_all(task, device, name, kernel);
+  pthread_mutex_unlock(&chg_images_lock);
+  return status;
+}
+
+static status_t get_kernel(task_t *task, image_t *image, const char *name, kernel_t **kernel) {
+  if (chg_runtime.phase == PHASE_FORKED)
+    return chg_require_running(task);
+  return image ? chg_kernel_in_image(task, image, name, kernel)
+               : chg_kernel_by_name(task, name, kernel);
+}
+
+chpl_gpu_kernel_t *chpl_gpu_get_kernel(chpl_gpu_image_t *image, const char *name) {
+  task_t *task = chg_enter(0, 0);
+  kernel_t *kernel = NULL;
+  chg_leave(task, get_kernel(task, image, name, &kernel));
+  return kernel;
+}
+
+status_t chg_kernel_check(const kernel_t *kernel) {
+  TRY(chg_handle_check(&kernel_handles, kernel));
+  if (!chg_handle_is_live(&chg_image_handles, kernel->image))
+    FAIL(CHPL_GPU_ERR_NO_KERNEL, "the image of kernel '%s' was unregistered", kernel->name);
+  return CHPL_GPU_OK;
+}
+
+static binding_t *binding_on(const kernel_t *kernel, const device_t *device) {
+  binding_t *binding = kernel->bindings;
+  while (binding && binding->module->device != device)
+    binding = binding->next;
+  return binding;
+}
+
+static status_t describe(kernel_t *kernel, device_t *device, binding_t *binding) {
+  TRY(chg_module_of(kernel->image, device, &binding->module));
+  const code_t *code = binding->module->code;
+  gpu_function_info_t *info = &binding->info;
+  TRY(chg_device_result(
+      device, chg_runtime.backend->module_function(binding->module->instances[0].loaded,
+                                                   kernel->name, &binding->functions[0], info)));
+  const code_kernel_t *listed = chg_symbols_kernel(code->symbols, kernel->name);
+  if (!binding->functions[0] || (code->ours && !listed))
+    FAIL(CHPL_GPU_ERR_NO_KERNEL, "the image's code for %s has no kernel '%s'", code->target,
+         kernel->name);
+  if (code->ours || (listed && listed->params_known && !info->params_known)) {
+    info->params_known = true;
+    info->param_count = listed->param_count;
+    info->params = listed->params;
+    binding->flags = listed->flags;
+  }
+  binding->param_bytes = code->ours ? sizeof(launch_state_t) : 0;
+  for (uint32_t i = 0; info->params_known && i < info->param_count; i++)
+    binding->param_bytes =
+        MAX(binding->param_bytes, (size_t)info->params[i].offset + info->params[i].size);
+  return CHPL_GPU_OK;
+}
+
+static status_t add_binding(kernel_t *kernel, device_t *device, binding_t **binding) {
+  TRY(chg_kernel_check(kernel));
+  if ((*binding = binding_on(kernel, device)))
+    return CHPL_GPU_OK;
+  binding_t described = {.next = kernel->bindings, .name = kernel->name};
+  TRY(describe(kernel, device, &described));
+  if (!(*binding = malloc(sizeof described)))
+    FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory for kernel '%s'", kernel->name);
+  memcpy(*binding, &described, sizeof described);
+  kernel->bindings = *binding;
+  return CHPL_GPU_OK;
+}
+
+status_t chg_kernel_bind(kernel_t *kernel, device_t *device, binding_t **binding) {
+  if ((*binding = binding_on(kernel, device)))
+    return CHPL_GPU_OK;
+  pthread_mutex_lock(&chg_images_lock);
+  status_t status = add_binding(kernel, device, binding);
+  pthread_mutex_unlock(&chg_images_lock);
+  return status;
+}

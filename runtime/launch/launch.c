@@ -1,0 +1,79 @@
+#include "runtime/launch/launch.h"
+
+#include <string.h>
+
+#include "runtime/core/wait.h"
+#include "runtime/launch/reports.h"
+
+/* Each block of a signalling launch pays for an atomic, and past this the driver's wait wins. */
+enum { MOST_SIGNALLING_BLOCKS = 128 };
+
+gpu_launch_t chg_launch_for_backend(const launch_t *launch, gpu_function_t *function) {
+  gpu_launch_t part = {.function = function,
+                       .dynamic_shared = launch->dynamic_shared,
+                       .params = launch->params,
+                       .param_bytes = launch->binding->param_bytes,
+                       .param_pointers = launch->param_pointers};
+  memcpy(part.grid, launch->grid, sizeof part.grid);
+  memcpy(part.block, launch->block, sizeof part.block);
+  return part;
+}
+
+static uint32_t signal_blocks(const launch_t *launch) {
+  if (!launch->will_wait || !(launch->binding->flags & KERNEL_CAN_SIGNAL) ||
+      chg_runtime.backend->waits_well)
+    return 0;
+  uint64_t blocks = 1;
+  for (int d = 0; d < 3; d++)
+    if ((blocks *= launch->grid[d]) > MOST_SIGNALLING_BLOCKS)
+      return 0;
+  return (uint32_t)blocks;
+}
+
+static status_t queue_parts(lane_t *lane, const launch_t *launch, launch_state_t *state) {
+  gpu_launch_t part = chg_launch_for_backend(launch, launch->binding->functions[0]);
+  for (int carried = 0; carried < 3;) {
+    for (int d = 0; d < 3; d++)
+      part.grid[d] = MIN(launch->grid[d] - state->block_offset[d],
+                         chg_grid_limit(&lane->device->info, d, launch->block[d]));
+    gpu_stream_t *queue = chg_lane_begin(lane);
+    state->ticket = lane->last;
+    memcpy(launch->params, state, sizeof *state);
+    TRY(chg_lane_end(lane, chg_runtime.backend->launch(queue, &part)));
+    for (carried = 0; carried < 3; carried++) {
+      state->block_offset[carried] += part.grid[carried];
+      if (state->block_offset[carried] < launch->grid[carried])
+        break;
+      state->block_offset[carried] = 0;
+    }
+  }
+  return CHPL_GPU_OK;
+}
+
+status_t chg_launch_queue_ours(lane_t *lane, const launch_t *launch, bool *signals) {
+  const reports_t *reports = &lane->reports;
+  launch_state_t state = {.control = reports->control,
+                          .mailbox = reports->mailbox,
+                          .print_buffer = reports->print_buffer,
+                          .private_objects = launch->private_objects,
+                          .kernel = (uintptr_t)launch->kernel,
+                          .launch_line = launch->site.line,
+                          .launch_file = launch->site.file,
+                          .signal_blocks = signal_blocks(launch),
+                          .grid = {launch->grid[0], launch->grid[1], launch->grid[2]}};
+  *signals = state.signal_blocks != 0;
+  return queue_parts(lane, launch, &state);
+}
+
+status_t chg_launch_queue(lane_t *lane, const launch_t *launch, bool *signals) {
+  TRY(chg_reports_prepare(lane, launch->binding->flags & KERNEL_PRINTS));
+  bool all_finished = chg_known_done((moment_t){lane->stream, lane->reports.launched});
+  TRY(launch->binding->module->code->ours ? chg_launch_queue_ours(lane, launch, signals)
+                                          : chg_launch_queue_ready_made(lane, launch, signals));
+  reports_t *reports = &lane->reports;
+  reports->unfinished = all_finished ? 1 : reports->unfinished + 1;
+  reports->kernel = launch->kernel;
+  reports->site = launch->site;
+  reports->launched = lane->last;
+  return CHPL_GPU_OK;
+}

@@ -1,0 +1,21 @@
+/* What kernels tell the host: text, halts and faults. */
+#ifndef CHG_REPORTS_H
+#define CHG_REPORTS_H
+
+#include "runtime/core/task.h"
+
+/* Before a launch on the lane. */
+status_t chg_reports_prepare(lane_t *lane, bool prints);
+
+/* Prints the text that has arrived. */
+void chg_reports_print(reports_t *reports);
+/* The same for all the task's lanes, with what the driver holds. */
+void chg_reports_flush(task_t *task);
+/* After a wait: prints, and fails with the task's first halt, which no later call will see. */
+status_t chg_reports_collect(task_t *task);
+bool chg_reports_are_empty(const reports_t *reports);
+
+/* Puts the noted loss of a device down to the launch of this task that may have caused it. */
+void chg_reports_blame_launch(task_t *task);
+
+#endif

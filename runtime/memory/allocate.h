@@ -1,0 +1,16 @@
+/* The program's blocks: strategies, backings, and ordering against the task's work. */
+#ifndef CHG_ALLOCATE_H
+#define CHG_ALLOCATE_H
+
+#include "runtime/core/task.h"
+
+typedef enum { USE_ARRAY, USE_OTHER } memory_use_t;
+
+/* On the task's device, of the kind that the strategy gives. Size 0 gives NULL. */
+status_t chg_alloc_for(task_t *task, memory_use_t use, size_t size, size_t alignment, void **block);
+status_t chg_alloc_zeroed(task_t *task, size_t count, size_t size, void **block);
+/* On failure the old block is as it was. */
+status_t chg_realloc(task_t *task, void *old, size_t size, void **block);
+status_t chg_free(task_t *task, void *block);
+
+#endif

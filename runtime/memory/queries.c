@@ -1,0 +1,57 @@
+/* The public questions about an address. They work at any time. */
+#include "runtime/core/task.h"
+#include "runtime/memory/region.h"
+
+static region_t region_of(const void *address) {
+  region_t region;
+  chg_region_find(address, &region);
+  return region;
+}
+
+static bool kernels_reach_pageable(void) {
+  device_t *device;
+  const task_t *task = chg_task_existing();
+  int index = chg_task_device_index(task);
+  return chg_is_running() && (device = chg_device_at(index)) && device->info.pageable_access;
+}
+
+chpl_gpu_ptr_kind_t chpl_gpu_ptr_kind(const void *address) {
+  return region_of(address).kind;
+}
+
+int chpl_gpu_ptr_device(const void *address) {
+  return region_of(address).device;
+}
+
+bool chpl_gpu_is_ptr_host_accessible(const void *address) {
+  return chg_kind_is_host_accessible(region_of(address).kind);
+}
+
+void *chpl_gpu_device_address(const void *address) {
+  region_t region = region_of(address);
+  if (region.mapping)
+    return chg_region_device_address(&region, address);
+  return address && kernels_reach_pageable() ? (void *)address : NULL;
+}
+
+bool chpl_gpu_is_ptr_device_accessible(const void *address) {
+  return chpl_gpu_device_address(address) != NULL;
+}
+
+static status_t size_of_block(task_t *task, const void *address, size_t *size) {
+  if (!address)
+    return CHPL_GPU_OK;
+  TRY(chg_require_running(task));
+  region_t region = region_of(address);
+  if (region.owner == OWNER_NOBODY)
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%p is in no live block, so it has no size", address);
+  *size = region.size;
+  return CHPL_GPU_OK;
+}
+
+size_t chpl_gpu_get_alloc_size(void *address) {
+  task_t *task = chg_enter(0, 0);
+  size_t size = 0;
+  chg_leave(task, size_of_block(task, address, &size));
+  return size;
+}

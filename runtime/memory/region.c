@@ -1,0 +1,67 @@
+#include "runtime/memory/region.h"
+
+#include <stdio.h>
+
+#include "runtime/memory/block.h"
+#include "runtime/memory/registration.h"
+
+static void ask_driver(const void *address, region_t *region) {
+  static const chpl_gpu_ptr_kind_t kinds[] = {[GPU_MEMORY_DEVICE] = CHPL_GPU_PTR_DEVICE,
+                                              [GPU_MEMORY_PINNED] = CHPL_GPU_PTR_PINNED,
+                                              [GPU_MEMORY_MANAGED] = CHPL_GPU_PTR_UNIFIED,
+                                              [GPU_MEMORY_REGISTERED] = CHPL_GPU_PTR_REGISTERED};
+  gpu_allocation_t found;
+  chg_runtime.backend->identify(address, &found);
+  if (found.memory != GPU_MEMORY_PAGEABLE)
+    *region = (region_t){.kind = kinds[found.memory],
+                         .memory = found.memory,
+                         .owner = OWNER_VENDOR,
+                         .device = found.device,
+                         .base = found.base,
+                         .size = found.size,
+                         .mapping = found.base,
+                         .device_mapping = found.device_base,
+                         .mapping_size = found.size};
+}
+
+void chg_region_find(const void *address, region_t *region) {
+  *region = (region_t){.kind = address ? CHPL_GPU_PTR_HOST : CHPL_GPU_PTR_NONE, .device = -1};
+  if (address && chg_is_running() && !chg_block_find(address, region) &&
+      !chg_registration_find(address, region))
+    ask_driver(address, region);
+}
+
+region_words_t chg_region_describe(const region_t *region) {
+  static const char *const kinds[] = {[CHPL_GPU_PTR_DEVICE] = "device block",
+                                      [CHPL_GPU_PTR_PINNED] = "pinned block",
+                                      [CHPL_GPU_PTR_UNIFIED] = "unified block",
+                                      [CHPL_GPU_PTR_REGISTERED] = "registered range"};
+  region_words_t words = {"ordinary host memory"};
+  if (region->owner == OWNER_NOBODY)
+    return words;
+  const char *what = region->owner == OWNER_IMAGE     ? "global of an image"
+                     : region->owner == OWNER_RUNTIME ? "buffer of the runtime's own"
+                                                      : kinds[region->kind];
+  (void)snprintf(words.text, sizeof words.text, "a %s of %zu bytes", what, region->size);
+  const char *file = chg_site_file(region->site);
+  if (file)
+    chg_append(words.text, sizeof words.text, ", ", "allocated at %s:%d", file, region->site.line);
+  return words;
+}
+
+status_t chg_region_of_range(const void *address, size_t size, const char *role, region_t *region) {
+  chg_region_find(address, region);
+  if (!address)
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s is NULL", role);
+  if (size > (size_t)PTRDIFF_MAX || size > UINTPTR_MAX - (uintptr_t)address)
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s, %zu bytes at %p, runs past the end of memory", role, size,
+         address);
+  /* A registered range may be part of a larger object. */
+  if (region->owner == OWNER_NOBODY || region->kind == CHPL_GPU_PTR_REGISTERED)
+    return CHPL_GPU_OK;
+  size_t offset = (uintptr_t)address - (uintptr_t)region->base;
+  if (offset > region->size || size > region->size - offset)
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s, %zu bytes at offset %td, runs past the end of %s", role,
+         size, (ptrdiff_t)offset, chg_region_describe(region).text);
+  return CHPL_GPU_OK;
+}

@@ -1,0 +1,58 @@
+/* What an address belongs to. */
+#ifndef CHG_REGION_H
+#define CHG_REGION_H
+
+#include "runtime/core/device.h"
+
+typedef enum {
+  OWNER_NOBODY,       /* NULL, or ordinary host memory */
+  OWNER_CALLER,       /* a block that we allocated for the program */
+  OWNER_RUNTIME,      /* one of our own buffers */
+  OWNER_IMAGE,        /* a global */
+  OWNER_VENDOR,       /* another library allocated or registered it */
+  OWNER_REGISTRATION, /* chpl_gpu_hostmem_register */
+} owner_t;
+
+typedef struct {
+  chpl_gpu_ptr_kind_t kind;
+  gpu_memory_t memory;
+  owner_t owner;
+  int device; /* -1 for none */
+  char *base;
+  size_t size;
+  site_t site; /* of the allocation */
+  /* What the driver holds as one piece around the address, and where kernels see that. */
+  char *mapping, *device_mapping;
+  size_t mapping_size;
+} region_t;
+
+/* Asks the driver about an address that is not ours, and keeps no answer. */
+void chg_region_find(const void *address, region_t *region);
+
+static inline bool chg_kind_is_host_accessible(chpl_gpu_ptr_kind_t kind) {
+  return kind != CHPL_GPU_PTR_NONE && kind != CHPL_GPU_PTR_DEVICE;
+}
+
+/* Whether all `size` bytes are inside one piece that the driver knows. */
+static inline bool chg_region_maps(const region_t *region, const void *address, size_t size) {
+  size_t offset = (uintptr_t)address - (uintptr_t)region->mapping;
+  return offset < region->mapping_size && size <= region->mapping_size - offset;
+}
+
+/* For an address that the region maps. */
+static inline void *chg_region_device_address(const region_t *region, const void *address) {
+  return region->device_mapping + ((const char *)address - region->mapping);
+}
+
+typedef struct {
+  char text[512];
+} region_words_t;
+
+/* Such as "a device block of 64 bytes, allocated at a.c:3". */
+region_words_t chg_region_describe(const region_t *region);
+
+/* Finds the region, and refuses NULL or a range that runs out of a block. `role` names the range
+ * in the message, as in "the copy's source". */
+status_t chg_region_of_range(const void *address, size_t size, const char *role, region_t *region);
+
+#endif

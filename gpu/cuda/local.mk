@@ -1,12 +1,4 @@
-libchplgpu_la_SOURCES += \
-  gpu/cuda/backend.c \
-  gpu/cuda/context.h \
-  gpu/cuda/device.c \
-  gpu/cuda/driver.c \
-  gpu/cuda/driver.h \
-  gpu/cuda/errors.c \
-  gpu/cuda/memory.c \
-  gpu/cuda/module.c \
-  gpu/cuda/operations.h \
-  gpu/cuda/rank.c \
-  gpu/cuda/stream.c
+CUDA_BACKEND_C = gpu/cuda/backend.c gpu/cuda/device.c gpu/cuda/driver.c gpu/cuda/errors.c \
+  gpu/cuda/memory.c gpu/cuda/module.c gpu/cuda/rank.c gpu/cuda/stream.c
+libchplgpu_la_SOURCES += $(CUDA_BACKEND_C) gpu/cuda/context.h gpu/cuda/driver.h \
+  gpu/cuda/operations.h

@@ -1,0 +1,10 @@
+/* What a double exports for tests, which find it with dlsym. A real driver has none of it. */
+#ifndef DOUBLE_PROBE_H
+#define DOUBLE_PROBE_H
+
+#include <stdint.h>
+
+/* Calls so far of the entry points whose names start with `prefix`. */
+uint64_t gpu_double_calls(const char *prefix);
+
+#endif

@@ -1,0 +1,93 @@
+/* The work, other than kernels, that a stream can do. */
+#include <string.h>
+
+#include "tests/doubles/common/memory.h"
+#include "tests/doubles/common/stream.h"
+
+typedef struct {
+  char *dst, *src;
+  size_t size;
+  char staged[];
+} copy_t;
+
+static int run_copy(void *argument) {
+  const copy_t *copy = argument;
+  memcpy(copy->dst, copy->src, copy->size);
+  return DBL_OK;
+}
+
+static bool on_host(const dbl_block_t *block) {
+  return !block || block->kind & DBL_ON_HOST;
+}
+
+int dbl_copy(dbl_stream_t *stream, void *dst, const void *src, size_t size) {
+  dbl_context_t *context;
+  DBL_TRY(dbl_stream_context(stream, &context));
+  if (size == 0)
+    return DBL_OK;
+  copy_t checked = {dst, (char *)src, size};
+  const dbl_block_t *to;
+  const dbl_block_t *from;
+  DBL_TRY(dbl_resolve(&checked.dst, size, &to));
+  DBL_TRY(dbl_resolve(&checked.src, size, &from));
+  uintptr_t distance = (uintptr_t)checked.dst - (uintptr_t)checked.src;
+  if (distance < size || -distance < size)
+    return dbl_violation(DBL_INVALID_VALUE, "the two sides of a copy overlap");
+  copy_t *copy = dbl_new(sizeof *copy + (from ? 0 : size));
+  *copy = checked;
+  if (!from)
+    copy->src = memcpy(copy->staged, src, size);
+  dbl_stream_queue(stream, run_copy, copy);
+  return !to || (on_host(to) && on_host(from)) ? dbl_stream_wait(stream) : DBL_OK;
+}
+
+typedef struct {
+  char *address;
+  uint8_t value;
+  size_t size;
+} set_t;
+
+static int run_set(void *argument) {
+  const set_t *set = argument;
+  memset(set->address, set->value, set->size);
+  return DBL_OK;
+}
+
+int dbl_set(dbl_stream_t *stream, void *address, uint8_t value, size_t size) {
+  dbl_context_t *context;
+  DBL_TRY(dbl_stream_context(stream, &context));
+  if (size == 0)
+    return DBL_OK;
+  char *bytes = address;
+  const dbl_block_t *block;
+  DBL_TRY(dbl_resolve_argument(context, &bytes));
+  DBL_TRY(dbl_resolve(&bytes, size, &block));
+  if (!block)
+    return dbl_violation(DBL_INVALID_VALUE, "the device cannot reach %p", address);
+  set_t *set = dbl_new(sizeof *set);
+  *set = (set_t){bytes, value, size};
+  dbl_stream_queue(stream, run_set, set);
+  return DBL_OK;
+}
+
+typedef struct {
+  void (*function)(void *);
+  void *argument;
+} callback_t;
+
+static int run_callback(void *argument) {
+  const callback_t *callback = argument;
+  dbl_act_as_device(false);
+  callback->function(callback->argument);
+  dbl_act_as_device(true);
+  return DBL_OK;
+}
+
+int dbl_call_back(dbl_stream_t *stream, void (*function)(void *), void *argument) {
+  dbl_context_t *context;
+  DBL_TRY(dbl_stream_context(stream, &context));
+  callback_t *callback = dbl_new(sizeof *callback);
+  *callback = (callback_t){function, argument};
+  dbl_stream_queue(stream, run_callback, callback);
+  return DBL_OK;
+}

@@ -1,0 +1,50 @@
+/* What the CUDA double's entry points share. They are defined under their exported names, such as
+ * cuMemAlloc_v2, so that the double is the same whichever cuda.h it is built with. */
+#ifndef DOUBLE_CUDA_API_H
+#define DOUBLE_CUDA_API_H
+
+#pragma GCC visibility push(default)
+#include <cuda.h>
+
+/* Some versions of the header lack these. */
+/* NOLINTBEGIN(readability-redundant-declaration) */
+CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned int flags, CUdevice dev);
+CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
+                            size_t *paramSize);
+/* NOLINTEND(readability-redundant-declaration) */
+#pragma GCC visibility pop
+
+#include "tests/doubles/common/module.h"
+
+/* What a call needs before it does anything. */
+enum {
+  DRIVER = 0,    /* cuInit */
+  CONTEXT = 1,   /* a live current context, whose device is not lost */
+  FALLIBLE = 2,  /* it takes part in FAIL_CALL */
+  ALLOCATES = 4, /* the same, and its usual failure is out-of-memory */
+  UNSAFE = 8,    /* forbidden while another thread captures in the global mode */
+};
+
+int cuda_admit(unsigned needs);
+
+#define CUDA_ENTRY(needs)                                                                          \
+  DBL_CALL();                                                                                      \
+  DBL_TRY(cuda_admit(needs))
+
+/* The running call's context, after CUDA_ENTRY(CONTEXT). */
+dbl_context_t *cuda_current(void);
+/* A violation unless the stream is a real one, of the current context. */
+int cuda_stream(CUstream handle, dbl_stream_t **stream);
+
+int cuda_driver_version(void);
+/* 10 * major + minor. */
+int cuda_capability(void);
+int cuda_check_device(CUdevice device);
+bool cuda_is_sticky(int result);
+
+enum { MAX_THREADS = 1024, OPT_IN_SHARED = 232448, REGISTERS = 65536 };
+
+#define POINTER(address) ((void *)(uintptr_t)(address))
+#define ADDRESS(pointer) ((CUdeviceptr)(uintptr_t)(pointer))
+
+#endif

@@ -1,0 +1,102 @@
+/* Streams, events, copies and fills. */
+#include "tests/doubles/cuda/api.h"
+
+static bool is_default(CUstream handle) {
+  return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+}
+
+int cuda_stream(CUstream handle, dbl_stream_t **stream) {
+  *stream = (dbl_stream_t *)handle;
+  if (is_default(handle))
+    return dbl_violation(DBL_NOT_SUPPORTED, "the default stream waits for other libraries' work");
+  dbl_context_t *context;
+  DBL_TRY(dbl_stream_context(*stream, &context));
+  if (context != cuda_current())
+    return dbl_violation(DBL_INVALID_HANDLE, "the stream's context is not the current one");
+  return DBL_OK;
+}
+
+/* Starts a call that works on `stream`. */
+#define STREAM_ENTRY(needs, handle)                                                                \
+  CUDA_ENTRY(CONTEXT | (needs));                                                                   \
+  dbl_stream_t *stream;                                                                            \
+  DBL_TRY(cuda_stream(handle, &stream))
+
+CUresult cuStreamCreate(CUstream *phStream, unsigned int Flags) {
+  CUDA_ENTRY(CONTEXT | ALLOCATES);
+  if (Flags != CU_STREAM_NON_BLOCKING)
+    return dbl_violation(DBL_NOT_SUPPORTED, "a blocking stream waits for the default stream");
+  *phStream = (CUstream)dbl_stream_create(cuda_current());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy_v2(CUstream hStream) {
+  CUDA_ENTRY(DRIVER);
+  return dbl_stream_destroy((dbl_stream_t *)hStream);
+}
+
+CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx) {
+  CUDA_ENTRY(CONTEXT | FALLIBLE);
+  dbl_context_t *context = cuda_current();
+  if (!is_default(hStream))
+    DBL_TRY(dbl_stream_context((dbl_stream_t *)hStream, &context));
+  *pctx = (CUcontext)context;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream hStream) {
+  STREAM_ENTRY(FALLIBLE | UNSAFE, hStream);
+  return dbl_stream_query(stream);
+}
+
+CUresult cuStreamSynchronize(CUstream hStream) {
+  STREAM_ENTRY(FALLIBLE | UNSAFE, hStream);
+  return dbl_stream_wait(stream);
+}
+
+CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned int Flags) {
+  STREAM_ENTRY(FALLIBLE, hStream);
+  return Flags ? dbl_cannot("flags for graphs") : dbl_stream_follow(stream, (dbl_event_t *)hEvent);
+}
+
+CUresult cuLaunchHostFunc(CUstream hStream, CUhostFn fn, void *userData) {
+  STREAM_ENTRY(FALLIBLE, hStream);
+  return dbl_call_back(stream, fn, userData);
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream) {
+  STREAM_ENTRY(FALLIBLE, hStream);
+  return dbl_copy(stream, POINTER(dst), POINTER(src), ByteCount);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream) {
+  STREAM_ENTRY(FALLIBLE, hStream);
+  return dbl_set(stream, POINTER(dstDevice), uc, N);
+}
+
+CUresult cuEventCreate(CUevent *phEvent, unsigned int Flags) {
+  (void)Flags;
+  CUDA_ENTRY(CONTEXT | ALLOCATES);
+  *phEvent = (CUevent)dbl_event_create(cuda_current());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy_v2(CUevent hEvent) {
+  CUDA_ENTRY(DRIVER);
+  return dbl_event_destroy((dbl_event_t *)hEvent);
+}
+
+CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
+  STREAM_ENTRY(FALLIBLE, hStream);
+  return dbl_event_record((dbl_event_t *)hEvent, stream);
+}
+
+CUresult cuEventQuery(CUevent hEvent) {
+  CUDA_ENTRY(CONTEXT | FALLIBLE | UNSAFE);
+  return dbl_event_query((dbl_event_t *)hEvent);
+}
+
+CUresult cuEventSynchronize(CUevent hEvent) {
+  CUDA_ENTRY(CONTEXT | FALLIBLE | UNSAFE);
+  return dbl_event_wait((dbl_event_t *)hEvent);
+}

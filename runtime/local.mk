@@ -36,27 +36,6 @@ libchplgpu_la_SOURCES += \
   runtime/core/timeline.c \
   runtime/core/wait.c \
   runtime/core/wait.h \
-  runtime/memory/allocate.c \
-  runtime/memory/allocate.h \
-  runtime/memory/block.c \
-  runtime/memory/block.h \
-  runtime/memory/pinned_pages.c \
-  runtime/memory/pinned_pages.h \
-  runtime/memory/queries.c \
-  runtime/memory/region.c \
-  runtime/memory/region.h \
-  runtime/memory/registration.c \
-  runtime/memory/registration.h \
-  runtime/copy/copy.c \
-  runtime/copy/copy.h \
-  runtime/copy/pipeline.c \
-  runtime/copy/pipeline.h \
-  runtime/copy/route.c \
-  runtime/copy/route.h \
-  runtime/copy/shape.h \
-  runtime/copy/staging.c \
-  runtime/copy/staging.h \
-  runtime/copy/strided.c \
   runtime/launch/builtin.c \
   runtime/launch/builtin.h \
   runtime/launch/config.c \
@@ -84,5 +63,8 @@ libchplgpu_la_SOURCES += \
   runtime/image/module.c \
   runtime/image/kernels.c
 
-KERNEL_FILES += runtime/launch/builtin.gpu.c
-libchplgpu_la_LIBADD += runtime/launch/builtin.gpu.lo
+KERNEL_FILES += runtime/launch/halt_flag.gpu.c
+libchplgpu_la_LIBADD += runtime/launch/halt_flag.gpu.lo
+
+include runtime/memory/local.mk
+include runtime/copy/local.mk

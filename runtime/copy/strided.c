@@ -9,6 +9,9 @@
 
 enum { WIDEST_WORD = 16 };
 
+extern image_t *chg_strided_image;
+static builtin_t copy_strided = {.image = &chg_strided_image, .name = "chg_strided_words"};
+
 typedef struct {
   task_t *task;
   shape_t shape;
@@ -95,7 +98,7 @@ static status_t move_on_device(const strided_t *copy, lane_t *lane, int packed, 
       packed == PACKED_SRC ? staged : chg_region_device_address(&from->region, from->address);
   uint64_t first = offset / copy->shape.word, count = size / copy->shape.word;
   const void *arguments[] = {(void *)&dst, (void *)&src, &first, &count, &packed, &copy->shape};
-  return chg_builtin_launch(lane, BUILTIN_COPY_STRIDED, count, arguments);
+  return chg_builtin_launch(lane, &copy_strided, count, arguments);
 }
 
 static status_t pack_on_host(void *copy, char *staged, size_t offset, size_t size) {

@@ -5,7 +5,7 @@
 #include "runtime/core/task.h"
 
 /* After all the work that the task's next work would follow. */
-status_t chg_event_record(task_t *task, chpl_gpu_event_t **event);
+status_t chg_event_record(task_t *task, chpl_gpu_event_t **recorded);
 status_t chg_event_synchronize(task_t *task, chpl_gpu_event_t *event);
 status_t chg_event_destroy(task_t *task, chpl_gpu_event_t *event);
 void chg_events_release_all(void);

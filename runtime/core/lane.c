@@ -115,10 +115,14 @@ status_t chg_lane_wait(lane_t *lane) {
 }
 
 status_t chg_lane_wait_for_signal(lane_t *lane) {
+  return chg_lane_wait_for_word(lane, &lane->reports.mailbox->signal, lane->last);
+}
+
+status_t chg_lane_wait_for_word(lane_t *lane, const uint64_t *word, uint64_t value) {
   uint64_t next_poll_ns = DRIVER_POLL_NS;
   bool done = false;
   for (patience_t patience = {0}; !done; chg_pause(&patience)) {
-    if (__atomic_load_n(&lane->reports.mailbox->signal, __ATOMIC_ACQUIRE) == lane->last) {
+    if (__atomic_load_n(word, __ATOMIC_ACQUIRE) == value) {
       chg_stream_advance(lane->stream, lane->last);
       break;
     }

@@ -53,7 +53,7 @@ typedef struct lane {
 } lane_t;
 
 /* `stream` is for LANE_EXPLICIT. */
-status_t chg_lane_open(device_t *device, lane_role_t role, stream_t *stream, lane_t **lane);
+status_t chg_lane_open(device_t *device, lane_role_t role, stream_t *stream, lane_t **opened);
 /* Its work is done and its reports are collected, or its device is lost. */
 void chg_lane_close(lane_t *lane);
 void chg_lanes_release_all(void);
@@ -82,6 +82,8 @@ status_t chg_lane_set(lane_t *lane, void *address, uint8_t value, size_t size);
 status_t chg_lane_wait(lane_t *lane);
 /* The same, sooner, when the lane's last work is a launch that signals. */
 status_t chg_lane_wait_for_signal(lane_t *lane);
+/* The same when that launch ends by storing `value` in this pinned word. */
+status_t chg_lane_wait_for_word(lane_t *lane, const uint64_t *word, uint64_t value);
 
 /* Makes one of the lane's buffers at least this large. Growing loses its contents. */
 status_t chg_lane_reserve(lane_t *lane, buffer_t *buffer, gpu_memory_t memory, size_t size);

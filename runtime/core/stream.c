@@ -27,7 +27,8 @@ static status_t make(handle_kind_t *kind, device_t *device, void *native, stream
                            : backend->stream_create(device->index, &queue);
   if (status != CHPL_GPU_OK) {
     chg_handle_give_back(kind, &stream->handle);
-    return chg_device_result(device, status);
+    chg_device_result(device, status);
+    return status;
   }
   if (!stream->has_lock)
     pthread_mutex_init(&stream->lock, NULL);

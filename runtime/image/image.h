@@ -21,7 +21,7 @@ typedef struct {
   device_t *device;
   const code_t *code;
   bool driver_may_print; /* ready-made code that may call the vendor's printf */
-  pthread_mutex_t lock; /* guards the instances */
+  pthread_mutex_t lock;  /* guards the instances */
   size_t instance_count, instance_limit, next_turn;
   instance_t instances[MAX_INSTANCES];
   void **globals; /* those that the registry knows */
@@ -68,7 +68,7 @@ status_t chg_images_add_program_binary(void);
 void chg_images_unload_all(void);
 
 /* With the lock held. */
-status_t chg_module_of(image_t *image, device_t *device, module_t **module);
+status_t chg_module_of(image_t *image, device_t *device, module_t **found);
 /* The code that the device would try first, or NULL if it can run none. */
 const code_t *chg_image_best_code(const image_t *image, const device_t *device);
 /* Also drops the kernels' bindings. The devices are idle. */

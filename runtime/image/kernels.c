@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "runtime/image/image.h"
-#include "runtime/launch/builtin.h"
 
 static handle_kind_t kernel_handles = {.noun = "kernel",
                                        .ended_by = "overwritten",
@@ -34,12 +33,16 @@ static status_t has_kernel(task_t *task, image_t *image, const char *name, bool 
   return CHPL_GPU_OK;
 }
 
+static bool is_internal(const char *name) {
+  return strncmp(name, "chg_", strlen("chg_")) == 0;
+}
+
 static status_t refuse_name(const image_t *only, const char *name) {
   nearest_t nearest = {.wanted = name};
   for (const image_t *image = chg_images; image; image = image->next) {
     const code_symbols_t *symbols = image->contents.codes[0].symbols;
-    if (only ? image == only : !chg_is_builtin_image(image))
-      for (size_t i = 0; i < symbols->kernel_count; i++)
+    for (size_t i = 0; (!only || image == only) && i < symbols->kernel_count; i++)
+      if (!is_internal(symbols->kernels[i].name))
         chg_nearest_consider(&nearest, symbols->kernels[i].name);
   }
   const char *where = only ? "the image has no" : "no registered image has a";
@@ -95,8 +98,6 @@ static status_t find_in_all(task_t *task, const device_t *device, const char *na
                             kernel_t **kernel) {
   image_t *owner = NULL, *unrunnable = NULL;
   for (image_t *image = chg_images; image; image = image->next) {
-    if (chg_is_builtin_image(image))
-      continue;
     bool has = false, runnable = chg_image_best_code(image, device) != NULL;
     status_t status = has_kernel(task, image, name, &has);
     if (status == CHPL_GPU_ERR_BAD_IMAGE || (has && !runnable)) {

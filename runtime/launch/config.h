@@ -62,7 +62,7 @@ typedef struct {
   int64_t site_values[2];
 } config_t;
 
-status_t chg_config_make(task_t *task, const request_t *request, config_t **config);
+status_t chg_config_make(task_t *task, const request_t *request, config_t **made);
 /* Refuses a config that has ended, or that has outlived its image or the runtime. */
 status_t chg_config_check(const task_t *task, const config_t *config);
 /* chg_enter for the calls on a config. They have no line of their own, and take the config's. */

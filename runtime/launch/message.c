@@ -51,8 +51,11 @@ static bool read_specification(const char **format, items_t *items, specificatio
   read->precision = -1;
   if (!take_field(format, items, &width))
     return false;
-  if (**format == '.' && (++*format, !take_field(format, items, &read->precision)))
-    return false;
+  if (**format == '.') {
+    ++*format;
+    if (!take_field(format, items, &read->precision))
+      return false;
+  }
   const char *length = *format;
   *format += strspn(length, "hljztLq");
   read->bits = *format == length ? 32 : *length != 'h' ? 64 : length[1] == 'h' ? 8 : 16;

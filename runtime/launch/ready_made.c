@@ -6,6 +6,9 @@
 #include "runtime/launch/builtin.h"
 #include "runtime/launch/launch.h"
 
+extern image_t *chg_halt_flag_image;
+static builtin_t check_halt = {.image = &chg_halt_flag_image, .name = "chg_check_halt"};
+
 typedef struct {
   const launch_t *launch;
   binding_t *halt_check;
@@ -24,7 +27,8 @@ static status_t choose_instance(lane_t *lane, module_t *module, size_t *chosen) 
   }
   if (module->instance_count < module->instance_limit)
     return chg_module_add_instance(module);
-  *chosen = module->next_turn++ % module->instance_count;
+  *chosen = module->next_turn;
+  module->next_turn = *chosen + 1 < module->instance_count ? *chosen + 1 : 0;
   return chg_lane_follow(lane, module->instances[*chosen].last_use);
 }
 
@@ -70,7 +74,7 @@ status_t chg_launch_queue_ready_made(lane_t *lane, const launch_t *launch, bool 
   turn_t turn = {.launch = launch};
   *signals = false;
   if (module->instances[0].halt_flag)
-    TRY(chg_builtin_bind(BUILTIN_CHECK_HALT, lane->device, &turn.halt_check));
+    TRY(chg_builtin_bind(&check_halt, lane->device, &turn.halt_check));
   if (module->instances[0].private_objects && launch->private_objects) {
     TRY(chg_ring_take(lane, sizeof(void *), &turn.staged_table));
     memcpy(turn.staged_table, (const void *)&launch->private_objects, sizeof(void *));

@@ -39,8 +39,8 @@ static bool has_halted(const reports_t *reports) {
 }
 
 bool chg_reports_are_empty(const reports_t *reports) {
-  return !has_halted(reports) && !reports->printed && !reports->driver_may_print &&
-         !(reports->print_buffer && *(const uint64_t *)(const void *)reports->print_buffer);
+  const print_record_t *first = (const print_record_t *)reports->print_buffer;
+  return !has_halted(reports) && !reports->driver_may_print && !(first && first->size);
 }
 
 void chg_reports_print(reports_t *reports) {

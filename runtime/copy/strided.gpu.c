@@ -1,21 +1,13 @@
-/* The runtime's own kernels; see builtin.h. */
+/* The kernel behind strided copies. */
 #include <chpl-gpu-device.h>
 
 #include "runtime/copy/shape.h"
 
-/* Turns a ready-made image's chpl_haltFlag into a halt of this launch. */
-CHPL_GPU_KERNEL void chpl_gpu_check_halt(int *flag) {
-  if (*flag) {
-    *flag = 0;
-    chpl_gpu_halt(0, 0);
-  }
-}
-
 typedef uint64_t word16_t __attribute__((vector_size(16)));
 
 /* A thread for each of the `count` words from `first` on. */
-CHPL_GPU_KERNEL void chpl_gpu_copy_strided(char *dst, const char *src, uint64_t first,
-                                           uint64_t count, int packed, shape_t shape) {
+CHPL_GPU_KERNEL void chg_strided_words(char *dst, const char *src, uint64_t first, uint64_t count,
+                                       int packed, shape_t shape) {
   uint64_t i = (uint64_t)chpl_gpu_global_id();
   if (i >= count)
     return;

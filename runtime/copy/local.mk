@@ -1,0 +1,16 @@
+# Copies.
+
+libchplgpu_la_SOURCES += \
+  runtime/copy/copy.c \
+  runtime/copy/copy.h \
+  runtime/copy/pipeline.c \
+  runtime/copy/pipeline.h \
+  runtime/copy/route.c \
+  runtime/copy/route.h \
+  runtime/copy/shape.h \
+  runtime/copy/staging.c \
+  runtime/copy/staging.h \
+  runtime/copy/strided.c
+
+KERNEL_FILES += runtime/copy/strided.gpu.c
+libchplgpu_la_LIBADD += runtime/copy/strided.gpu.lo

@@ -1,0 +1,54 @@
+/* The device shim implements <chpl-gpu-device.h>. It is compiled to bitcode, which util/lower links
+ * into each kernel file. This is what its portable files, its target files and util/lower share. */
+#ifndef CHG_SHIM_H
+#define CHG_SHIM_H
+
+#include "gpu/kernel_abi.h"
+
+#include <chpl-gpu-device.h>
+
+enum { AXIS_X, AXIS_Y, AXIS_Z };
+
+/* ---- Markers, which util/lower replaces ---- */
+
+/* The running thread's context. Each target decides what that holds. */
+const void *chg_shim_context(void);
+/* Becomes chg_shim_save_context in kernels that need it, and nothing in the others. */
+void chg_shim_keep_context(const void *context);
+
+/* ---- Each target's file defines these ----
+ * It also defines the header's barriers, fences, ballot, clock, warp size, lane, dynamic shared
+ * memory, and atomic inc and dec. */
+
+/* The slot by which the context reaches functions that were not inlined into their kernel. */
+void chg_shim_save_context(const void *context);
+const void *chg_shim_load_context(void);
+
+const launch_state_t *chg_shim_state(void);
+uint32_t chg_shim_thread(int axis);
+uint32_t chg_shim_block(int axis); /* without launch_state_t.block_offset */
+uint32_t chg_shim_block_dim(int axis);
+/* `lane` exists. */
+uint32_t chg_shim_shuffle_32(uint32_t value, uint32_t lane);
+uint64_t chg_shim_shuffle_64(uint64_t value, uint32_t lane);
+__attribute__((noreturn)) void chg_shim_stop(void);
+
+/* ---- For any file ---- */
+
+/* The thread's number in its block. */
+static inline uint32_t thread_rank(void) {
+  return chg_shim_thread(AXIS_X) +
+         chg_shim_block_dim(AXIS_X) *
+             (chg_shim_thread(AXIS_Y) + chg_shim_block_dim(AXIS_Y) * chg_shim_thread(AXIS_Z));
+}
+
+/* The warp size, or fewer in a block's last warp. */
+static inline uint32_t lanes_in_warp(void) {
+  uint32_t threads =
+      chg_shim_block_dim(AXIS_X) * chg_shim_block_dim(AXIS_Y) * chg_shim_block_dim(AXIS_Z);
+  uint32_t size = chpl_gpu_warp_size();
+  uint32_t from_first_lane = threads - (thread_rank() & ~(size - 1));
+  return from_first_lane < size ? from_first_lane : size;
+}
+
+#endif

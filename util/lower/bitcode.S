@@ -1,0 +1,22 @@
+/* The compiled shims, each as a bitcode_t. */
+.macro shim name
+	.section .rodata
+	.balign 16
+1:	.incbin "gpu/shim/\name\().bc"
+2:
+	.section .data.rel.ro, "aw"
+	.balign 8
+	.globl chg_shim_\name
+	.hidden chg_shim_\name
+chg_shim_\name:
+	.quad 1b, 2b
+.endm
+
+	shim threads
+	shim atomics
+	shim messages
+	shim libc
+	shim cpu
+	shim nvidia
+
+	.section .note.GNU-stack, "", %progbits

@@ -1,0 +1,83 @@
+/* Refuses what no device can run, naming it and its user. */
+#include "util/lower/module.h"
+
+#include <string.h>
+
+/* What each target's shim defines, besides names that start with chg_shim_. */
+#define TARGET_FUNCTIONS                                                                           \
+  "chpl_gpu_force_sync chpl_gpu_force_warp_sync chpl_gpu_ballot chpl_gpu_warp_size "               \
+  "chpl_gpu_lane_id chpl_gpu_dynamic_shared chpl_gpu_fence_block chpl_gpu_fence "                  \
+  "chpl_gpu_fence_system chpl_gpu_clock chpl_gpu_atomic_inc_uint chpl_gpu_atomic_dec_uint"
+
+static bool is_long_double(LLVMValueRef value) {
+  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMFP128TypeKind;
+}
+
+static const char *refused_construct(LLVMValueRef instruction) {
+  if (is_long_double(instruction))
+    return "long double";
+  for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+    if (is_long_double(LLVMGetOperand(instruction, (unsigned)i)))
+      return "long double";
+  if (LLVMIsACallInst(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))) {
+    size_t length; /* empty assembly is only a barrier to the optimiser */
+    LLVMGetInlineAsmAsmString(LLVMGetCalledValue(instruction), &length);
+    return length ? "inline assembly" : NULL;
+  }
+  if (chg_ir_is_intrinsic_call(instruction, "llvm.va_start"))
+    return "variable arguments";
+  if (chg_ir_is_intrinsic_call(instruction, "llvm.nvvm."))
+    return "an NVIDIA builtin";
+  if (LLVMIsAIndirectBrInst(instruction))
+    return "a computed goto";
+  if (LLVMIsAAllocaInst(instruction) && !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)))
+    return "an array of variable length";
+  return NULL;
+}
+
+bool chg_check_constructs(LLVMModuleRef ir, lower_error_t *error) {
+  if (LLVMGetNamedGlobal(ir, "llvm.global_ctors") || LLVMGetNamedGlobal(ir, "llvm.global_dtors"))
+    return chg_fail(error, "a kernel file cannot have constructors or destructors");
+  size_t assembly_length;
+  LLVMGetModuleInlineAsm(ir, &assembly_length);
+  if (assembly_length || LLVMGetFirstGlobalAlias(ir))
+    return chg_fail(error, "a kernel file cannot have assembly or aliases");
+  EACH_FUNCTION(function, ir) {
+    EACH_INSTRUCTION(instruction, function) {
+      const char *construct = refused_construct(instruction);
+      if (construct)
+        return chg_fail(error, "'%s' uses %s, which kernels cannot", chg_ir_name(function),
+                        construct);
+    }
+  }
+  return true;
+}
+
+/* A function or variable that mentions the value. */
+static const char *user_name(LLVMValueRef value) {
+  for (LLVMUseRef use; (use = LLVMGetFirstUse(value));) {
+    value = LLVMGetUser(use);
+    if (LLVMIsAInstruction(value))
+      value = chg_ir_function_of(value);
+    if (LLVMIsAGlobalValue(value))
+      break;
+  }
+  return chg_ir_name(value);
+}
+
+bool chg_check_references(LLVMModuleRef ir, lower_error_t *error) {
+  EACH_FUNCTION(function, ir) {
+    const char *name = chg_ir_name(function);
+    if (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function) &&
+        !chg_starts_with(name, "chg_shim_") && !chg_is_among(name, TARGET_FUNCTIONS) &&
+        !chg_is_library_maths(name))
+      return chg_fail(error, "'%s' calls '%s', which no device has and this file does not define",
+                      user_name(function), name);
+  }
+  EACH_GLOBAL(global, ir) {
+    if (LLVMIsDeclaration(global))
+      return chg_fail(error, "'%s' uses the variable '%s', which this file does not define",
+                      user_name(global), chg_ir_name(global));
+  }
+  return true;
+}

@@ -1,0 +1,199 @@
+/* Wraps kernels in entries, and gets each thread's context to whatever asks for it.
+ *
+ * The shim asks by calling a marker. Functions that reach the marker are inlined into the entry,
+ * where the context is at hand and costs nothing. Those that cannot be read it from a slot, which
+ * only their kernels fill. */
+#include "gpu/kernel_abi.h"
+#include "util/lower/module.h"
+
+#include <stdlib.h>
+
+#define CONTEXT_MARKER "chg_shim_context"
+#define KEEP_MARKER "chg_shim_keep_context"
+
+/* In unoptimised instructions. Without a bound, code could double at each level of calls. */
+enum { LARGEST_FORCED_COPY = 4000 };
+
+LLVMValueRef chg_take_body(LLVMModuleRef ir, const char *name) {
+  LLVMValueRef body = LLVMGetNamedFunction(ir, name);
+  chg_ir_rename(body, "", ".body");
+  LLVMSetSection(body, "");
+  LLVMSetLinkage(body, LLVMInternalLinkage);
+  return body;
+}
+
+void chg_call_body(LLVMBuilderRef builder, LLVMValueRef body, LLVMValueRef *arguments) {
+  static const char *const passing[] = {"byval", "align", "signext", "zeroext"};
+  unsigned count = LLVMCountParams(body);
+  for (unsigned i = 0; i < count; i++) {
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(body, i));
+    if (LLVMTypeOf(arguments[i]) != type) /* a bool, stored as a byte */
+      arguments[i] = LLVMBuildIsNotNull(builder, arguments[i], "");
+  }
+  LLVMValueRef call =
+      LLVMBuildCall2(builder, LLVMGlobalGetValueType(body), body, arguments, count, "");
+  for (unsigned i = 1; i <= count; i++) {
+    for (size_t k = 0; k < COUNT_OF(passing); k++) {
+      LLVMAttributeRef attribute = chg_ir_attribute(body, (int)i, passing[k]);
+      if (attribute)
+        LLVMAddCallSiteAttribute(call, i, attribute);
+    }
+  }
+}
+
+void chg_keep_context(LLVMBuilderRef builder, LLVMValueRef context) {
+  LLVMTypeRef nothing = LLVMVoidTypeInContext(LLVMGetTypeContext(LLVMTypeOf(context)));
+  chg_ir_call(builder, KEEP_MARKER, nothing, &context, 1);
+}
+
+/* ---- Binding ---- */
+
+/* Marks a user of the context for inlining if it can be, callees first. Gives the number of
+ * instructions that a call of it then becomes. */
+static size_t force_inline(LLVMValueRef function, const value_map_t *users, value_map_t *sizes) {
+  if (!function || !chg_map_get(users, function) || LLVMIsDeclaration(function))
+    return 1;
+  size_t size = (uintptr_t)chg_map_get(sizes, function);
+  if (size)
+    return size;
+  chg_map_put(sizes, function, (void *)(LARGEST_FORCED_COPY + 1)); /* seen only by recursion */
+  EACH_INSTRUCTION(instruction, function) {
+    size += force_inline(chg_ir_callee(instruction), users, sizes);
+  }
+  LLVMUseRef use = LLVMGetFirstUse(function);
+  bool forced = use && (size <= LARGEST_FORCED_COPY || !LLVMGetNextUse(use)) &&
+                !chg_ir_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+  if (forced)
+    chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+  else
+    size = 1;
+  chg_map_put(sizes, function, (void *)size);
+  return size;
+}
+
+static void inline_context_users(LLVMModuleRef ir) {
+  value_map_t users = {0}, sizes = {0};
+  chg_ir_add_users(ir, LLVMGetNamedFunction(ir, CONTEXT_MARKER), &users);
+  EACH_FUNCTION(function, ir) {
+    force_inline(function, &users, &sizes);
+  }
+  chg_map_clear(&users);
+  chg_map_clear(&sizes);
+  chg_ir_run_passes(ir, NULL, "function(sroa),always-inline,globaldce");
+}
+
+static bool is_entry(LLVMValueRef function) {
+  return !LLVMIsDeclaration(function) && !chg_ir_is_local(function);
+}
+
+static void use_own_context(LLVMValueRef entry) {
+  LLVMValueRef context = NULL;
+  EACH_INSTRUCTION(call, entry) {
+    if (!context && chg_ir_calls(call, KEEP_MARKER))
+      context = LLVMGetOperand(call, 0);
+    else if (chg_ir_calls(call, CONTEXT_MARKER))
+      chg_ir_replace(call, context);
+  }
+}
+
+static void rename_marker(LLVMModuleRef ir, const char *marker, const char *name) {
+  LLVMValueRef function = LLVMGetNamedFunction(ir, marker);
+  if (function) {
+    LLVMSetValueName2(function, "", 0);
+    chg_ir_rename(function, name, "");
+  }
+}
+
+void chg_bind_contexts(LLVMModuleRef ir, bitcode_t shim, bool inline_users) {
+  chg_link_shim(ir, shim, NULL);
+  if (inline_users)
+    inline_context_users(ir);
+  EACH_FUNCTION(function, ir) {
+    if (is_entry(function))
+      use_own_context(function);
+  }
+  value_map_t need_slot = {0};
+  chg_ir_add_users(ir, LLVMGetNamedFunction(ir, CONTEXT_MARKER), &need_slot);
+  EACH_FUNCTION(function, ir) {
+    if (!is_entry(function) || chg_map_get(&need_slot, function))
+      continue;
+    EACH_INSTRUCTION(call, function) {
+      if (chg_ir_calls(call, KEEP_MARKER))
+        LLVMInstructionEraseFromParent(call);
+    }
+  }
+  chg_map_clear(&need_slot);
+  rename_marker(ir, CONTEXT_MARKER, "chg_shim_load_context");
+  rename_marker(ir, KEEP_MARKER, "chg_shim_save_context");
+  chg_link_shim(ir, shim, NULL);
+}
+
+/* ---- GPU entries ---- */
+
+static LLVMTypeRef launch_state_type(LLVMModuleRef ir) {
+  enum { POINTERS = 4, WIDE = 2, NARROW = 10 };
+  _Static_assert(offsetof(launch_state_t, kernel) == POINTERS * sizeof(uint64_t) &&
+                     offsetof(launch_state_t, launch_line) == (POINTERS + WIDE) * sizeof(uint64_t),
+                 "the fields are not those of launch_state_t");
+  LLVMTypeRef fields[] = {LLVMArrayType2(chg_ir_pointer(ir), POINTERS),
+                          LLVMArrayType2(chg_ir_integer(ir, 64), WIDE),
+                          LLVMArrayType2(chg_ir_integer(ir, 32), NARROW)};
+  return LLVMStructTypeInContext(LLVMGetModuleContext(ir), fields, COUNT_OF(fields), false);
+}
+
+static LLVMValueRef declare_gpu_entry(LLVMModuleRef ir, const char *name, LLVMValueRef body) {
+  static const char *const inherited[] = {"byval", "align", "noalias"};
+  unsigned count = LLVMCountParams(body);
+  LLVMTypeRef *types = chg_new_array(count + 1, sizeof(LLVMTypeRef));
+  types[0] = launch_state_type(ir);
+  for (unsigned i = 0; i < count; i++) {
+    parameter_t parameter = chg_parameter(body, i);
+    types[i + 1] = parameter.by_address ? chg_ir_pointer(ir) : parameter.type;
+  }
+  LLVMValueRef entry =
+      LLVMAddFunction(ir, name, LLVMFunctionType(chg_ir_void(ir), types, count + 1, false));
+  free(types);
+  for (unsigned i = 1; i <= count; i++) {
+    for (size_t k = 0; k < COUNT_OF(inherited); k++) {
+      LLVMAttributeRef attribute = chg_ir_attribute(body, (int)i, inherited[k]);
+      if (attribute)
+        LLVMAddAttributeAtIndex(entry, i + 1, attribute);
+    }
+    /* The entry's copy of a struct is the thread's own, so the body needs no other. */
+    if (!LLVMGetFirstUse(body))
+      chg_ir_remove_attribute(body, (int)i, "byval");
+  }
+  chg_ir_add_attribute(entry, LLVMAttributeFunctionIndex, "convergent", 0);
+  chg_ir_add_attribute(entry, LLVMAttributeFunctionIndex, "nounwind", 0);
+  return entry;
+}
+
+void chg_add_gpu_entries(const lower_module_t *module, LLVMModuleRef ir, LLVMCallConv convention) {
+  for (size_t k = 0; k < module->symbols.kernel_count; k++) {
+    const code_kernel_t *kernel = &module->symbols.kernels[k];
+    LLVMValueRef body = chg_take_body(ir, kernel->name);
+    LLVMValueRef entry = declare_gpu_entry(ir, kernel->name, body);
+    LLVMSetFunctionCallConv(entry, convention);
+    LLVMValueRef *parameters = chg_new_array(kernel->param_count + 1, sizeof(LLVMValueRef));
+    LLVMGetParams(entry, parameters);
+
+    /* The optimiser turns this copy into reads of the fields in use. */
+    LLVMBuilderRef builder = chg_ir_begin(entry);
+    LLVMValueRef state = LLVMBuildAlloca(builder, LLVMTypeOf(parameters[0]), "");
+    LLVMBuildStore(builder, parameters[0], state);
+    chg_keep_context(builder, state);
+    chg_call_body(builder, body, parameters + 1);
+    if (kernel->flags & KERNEL_CAN_SIGNAL)
+      chg_ir_call(builder, "chg_shim_signal_exit", chg_ir_void(ir), &state, 1);
+    LLVMBuildRetVoid(builder);
+    LLVMDisposeBuilder(builder);
+    free(parameters);
+  }
+}
+
+void chg_make_exports_writable(LLVMModuleRef ir) {
+  EACH_GLOBAL(global, ir) {
+    if (LLVMGetLinkage(global) == LLVMExternalLinkage)
+      LLVMSetGlobalConstant(global, false);
+  }
+}

@@ -1,0 +1,207 @@
+/* Reading and editing IR. */
+#include "util/lower/ir.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static LLVMValueRef first_in(LLVMBasicBlockRef block) {
+  return block ? LLVMGetFirstInstruction(block) : NULL;
+}
+
+LLVMValueRef chg_ir_first_instruction(LLVMValueRef function) {
+  return first_in(LLVMGetFirstBasicBlock(function));
+}
+
+LLVMValueRef chg_ir_next_instruction(LLVMValueRef instruction) {
+  LLVMValueRef next = LLVMGetNextInstruction(instruction);
+  return next ? next : first_in(LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction)));
+}
+
+/* ---- Maps ---- */
+
+typedef struct {
+  uintptr_t key;
+  void *value;
+} pair_t;
+
+static int compare_keys(const void *a, const void *b) {
+  uintptr_t left = ((const pair_t *)a)->key, right = ((const pair_t *)b)->key;
+  return (left > right) - (left < right);
+}
+
+void *chg_map_get(const value_map_t *map, LLVMValueRef key) {
+  pair_t **found = tfind(&(pair_t){.key = (uintptr_t)key}, &map->root, compare_keys);
+  return found ? (*found)->value : NULL;
+}
+
+void chg_map_put(value_map_t *map, LLVMValueRef key, void *value) {
+  pair_t *pair = chg_new_array(1, sizeof *pair);
+  pair->key = (uintptr_t)key;
+  pair_t **kept = chg_allocated(tsearch(pair, &map->root, compare_keys));
+  (*kept)->value = value;
+  if (*kept != pair)
+    free(pair);
+}
+
+void chg_map_clear(value_map_t *map) {
+  tdestroy(map->root, free);
+  map->root = NULL;
+}
+
+/* ---- Who uses what ---- */
+
+/* True if the address of a function on the way is taken. */
+static bool add_named_users(LLVMValueRef value, value_map_t *users) {
+  if (chg_map_get(users, value))
+    return false;
+  chg_map_put(users, value, value);
+  bool address_taken = false;
+  for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    bool is_call = LLVMIsACallInst(user) &&
+                   use == LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1);
+    address_taken |= LLVMIsAFunction(value) && !is_call;
+    address_taken |=
+        add_named_users(LLVMIsAInstruction(user) ? chg_ir_function_of(user) : user, users);
+  }
+  return address_taken;
+}
+
+void chg_ir_add_users(LLVMModuleRef ir, LLVMValueRef value, value_map_t *users) {
+  if (!value || !add_named_users(value, users))
+    return;
+  EACH_FUNCTION(function, ir) {
+    EACH_INSTRUCTION(call, function) {
+      if (LLVMIsACallInst(call) && !chg_ir_callee(call) &&
+          !LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+        add_named_users(function, users);
+    }
+  }
+}
+
+/* ---- Values and types ---- */
+
+const char *chg_ir_name(LLVMValueRef value) {
+  size_t length;
+  const char *name = LLVMGetValueName2(value, &length);
+  return length ? name : "";
+}
+
+void chg_ir_rename(LLVMValueRef value, const char *prefix, const char *suffix) {
+  char *name = chg_format("%s%s%s", prefix, chg_ir_name(value), suffix);
+  LLVMSetValueName2(value, name, strlen(name));
+  free(name);
+}
+
+LLVMValueRef chg_ir_function_of(LLVMValueRef instruction) {
+  return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+LLVMValueRef chg_ir_callee(LLVMValueRef instruction) {
+  return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+bool chg_ir_calls(LLVMValueRef instruction, const char *name) {
+  LLVMValueRef callee = chg_ir_callee(instruction);
+  return callee && strcmp(chg_ir_name(callee), name) == 0;
+}
+
+bool chg_ir_is_intrinsic_call(LLVMValueRef instruction, const char *prefix) {
+  LLVMValueRef callee = chg_ir_callee(instruction);
+  return callee && chg_starts_with(chg_ir_name(callee), prefix);
+}
+
+bool chg_ir_is_plain_access(LLVMValueRef access) {
+  return !LLVMGetVolatile(access) && LLVMGetOrdering(access) == LLVMAtomicOrderingNotAtomic;
+}
+
+bool chg_ir_in_section(LLVMValueRef global, const char *section) {
+  const char *own = LLVMGetSection(global);
+  return own && strcmp(own, section) == 0;
+}
+
+bool chg_ir_is_local(LLVMValueRef global) {
+  LLVMLinkage linkage = LLVMGetLinkage(global);
+  return linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage;
+}
+
+LLVMTypeRef chg_ir_pointer(LLVMModuleRef ir) {
+  return LLVMPointerTypeInContext(LLVMGetModuleContext(ir), 0);
+}
+
+LLVMTypeRef chg_ir_integer(LLVMModuleRef ir, unsigned bits) {
+  return LLVMIntTypeInContext(LLVMGetModuleContext(ir), bits);
+}
+
+LLVMTypeRef chg_ir_void(LLVMModuleRef ir) {
+  return LLVMVoidTypeInContext(LLVMGetModuleContext(ir));
+}
+
+static LLVMContextRef context_of(LLVMValueRef value) {
+  return LLVMGetTypeContext(LLVMTypeOf(value));
+}
+
+/* ---- Building ---- */
+
+LLVMBuilderRef chg_ir_before(LLVMValueRef instruction) {
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(context_of(instruction));
+  LLVMPositionBuilderBefore(builder, instruction);
+  return builder;
+}
+
+LLVMBuilderRef chg_ir_begin(LLVMValueRef function) {
+  LLVMContextRef context = context_of(function);
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+  LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, function, ""));
+  return builder;
+}
+
+LLVMValueRef chg_ir_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result,
+                         LLVMValueRef *arguments, unsigned count) {
+  LLVMTypeRef *types = chg_new_array(count, sizeof(LLVMTypeRef));
+  for (unsigned i = 0; i < count; i++)
+    types[i] = LLVMTypeOf(arguments[i]);
+  LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
+  free(types);
+  LLVMModuleRef ir = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+  LLVMValueRef function = LLVMGetNamedFunction(ir, name);
+  return LLVMBuildCall2(builder, type, function ? function : LLVMAddFunction(ir, name, type),
+                        arguments, count, "");
+}
+
+LLVMValueRef chg_ir_offset(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_t bytes) {
+  LLVMContextRef context = context_of(pointer);
+  LLVMValueRef index = LLVMConstInt(LLVMInt64TypeInContext(context), bytes, false);
+  return LLVMBuildInBoundsGEP2(builder, LLVMInt8TypeInContext(context), pointer, &index, 1, "");
+}
+
+void chg_ir_replace(LLVMValueRef instruction, LLVMValueRef value) {
+  if (LLVMGetFirstUse(instruction))
+    LLVMReplaceAllUsesWith(instruction, value);
+  LLVMInstructionEraseFromParent(instruction);
+}
+
+/* ---- Attributes ---- */
+
+unsigned chg_ir_attribute_kind(const char *name) {
+  return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+LLVMAttributeRef chg_ir_attribute(LLVMValueRef function, int index, const char *name) {
+  return LLVMGetEnumAttributeAtIndex(function, (unsigned)index, chg_ir_attribute_kind(name));
+}
+
+void chg_ir_add_attribute(LLVMValueRef function, int index, const char *name, uint64_t value) {
+  LLVMAddAttributeAtIndex(
+      function, (unsigned)index,
+      LLVMCreateEnumAttribute(context_of(function), chg_ir_attribute_kind(name), value));
+}
+
+void chg_ir_remove_attribute(LLVMValueRef function, int index, const char *name) {
+  unsigned kind = chg_ir_attribute_kind(name);
+  if (kind)
+    LLVMRemoveEnumAttributeAtIndex(function, (unsigned)index, kind);
+  else
+    LLVMRemoveStringAttributeAtIndex(function, (unsigned)index, name, (unsigned)strlen(name));
+}

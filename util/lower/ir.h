@@ -1,0 +1,79 @@
+/* Small tools over LLVM's C API. */
+#ifndef CHG_LOWER_IR_H
+#define CHG_LOWER_IR_H
+
+#include "util/lower/support.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+
+/* The body of each loop may delete the current item. */
+#define EACH_IN_LIST(item, first, next)                                                            \
+  for (LLVMValueRef item = (first), item##_after; item && (item##_after = next(item), true);       \
+       item = item##_after) /* NOLINT(bugprone-macro-parentheses): a name being declared */
+#define EACH_FUNCTION(item, ir) EACH_IN_LIST(item, LLVMGetFirstFunction(ir), LLVMGetNextFunction)
+#define EACH_GLOBAL(item, ir) EACH_IN_LIST(item, LLVMGetFirstGlobal(ir), LLVMGetNextGlobal)
+#define EACH_INSTRUCTION(item, function)                                                           \
+  EACH_IN_LIST(item, chg_ir_first_instruction(function), chg_ir_next_instruction)
+
+LLVMValueRef chg_ir_first_instruction(LLVMValueRef function);
+LLVMValueRef chg_ir_next_instruction(LLVMValueRef instruction);
+
+/* Starts as {0}. It cannot be walked, since its order would differ from run to run. */
+typedef struct {
+  void *root;
+} value_map_t;
+
+void *chg_map_get(const value_map_t *map, LLVMValueRef key); /* NULL if absent */
+void chg_map_put(value_map_t *map, LLVMValueRef key, void *value);
+void chg_map_clear(value_map_t *map);
+
+/* Adds to the map every function that may come to use `value`, through calls and through pointers
+ * to functions. `value` may be NULL. */
+void chg_ir_add_users(LLVMModuleRef ir, LLVMValueRef value, value_map_t *users);
+
+const char *chg_ir_name(LLVMValueRef value);
+void chg_ir_rename(LLVMValueRef value, const char *prefix, const char *suffix);
+LLVMValueRef chg_ir_function_of(LLVMValueRef instruction);
+/* The function that an instruction calls by name, or NULL. */
+LLVMValueRef chg_ir_callee(LLVMValueRef instruction);
+bool chg_ir_calls(LLVMValueRef instruction, const char *name);
+bool chg_ir_is_intrinsic_call(LLVMValueRef instruction, const char *prefix);
+/* A load or store that is neither volatile nor atomic. */
+bool chg_ir_is_plain_access(LLVMValueRef access);
+bool chg_ir_in_section(LLVMValueRef global, const char *section);
+bool chg_ir_is_local(LLVMValueRef global);
+
+LLVMTypeRef chg_ir_pointer(LLVMModuleRef ir);
+LLVMTypeRef chg_ir_integer(LLVMModuleRef ir, unsigned bits);
+LLVMTypeRef chg_ir_void(LLVMModuleRef ir);
+
+/* Builders, which the caller disposes of. The second starts a new function's first block. */
+LLVMBuilderRef chg_ir_before(LLVMValueRef instruction);
+LLVMBuilderRef chg_ir_begin(LLVMValueRef function);
+/* Calls the function of that name, declaring it if need be. */
+LLVMValueRef chg_ir_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result,
+                         LLVMValueRef *arguments, unsigned count);
+LLVMValueRef chg_ir_offset(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_t bytes);
+/* Deletes the instruction. `value` takes its place, if it has uses. */
+void chg_ir_replace(LLVMValueRef instruction, LLVMValueRef value);
+
+/* `index` is LLVMAttributeFunctionIndex, or a parameter's number counted from 1. */
+unsigned chg_ir_attribute_kind(const char *name);
+LLVMAttributeRef chg_ir_attribute(LLVMValueRef function, int index, const char *name);
+void chg_ir_add_attribute(LLVMValueRef function, int index, const char *name, uint64_t value);
+void chg_ir_remove_attribute(LLVMValueRef function, int index, const char *name);
+
+/* A context whose errors go to `first_error`, which must last as long. */
+LLVMContextRef chg_ir_context(lower_error_t *first_error);
+/* NULL if this LLVM lacks the triple. */
+LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, const char *features,
+                                    bool optimise, lower_error_t *error);
+void chg_ir_retarget(LLVMModuleRef ir, LLVMTargetMachineRef machine);
+/* `machine` may be NULL. */
+void chg_ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *passes);
+bool chg_ir_verify(LLVMModuleRef ir, lower_error_t *error);
+bool chg_ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType type,
+                 bytes_t *bytes, lower_error_t *error);
+
+#endif

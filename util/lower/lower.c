@@ -1,0 +1,88 @@
+/* The lowering's interface, and its table of targets. */
+#include "util/lower/module.h"
+
+#include <llvm-c/IRReader.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const lower_family_t *const families[] = {&chg_cpu_family, &chg_nvidia_family};
+
+static bool parse(lower_module_t *module, bytes_t ir, lower_error_t *error) {
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(ir.data, ir.size, "");
+  char *message;
+  if (!LLVMParseIRInContext(module->context, buffer, &module->ir, &message))
+    return chg_ir_verify(module->ir, error);
+  chg_fail(error, "unreadable IR: %s", message);
+  LLVMDisposeMessage(message);
+  return false;
+}
+
+lower_module_t *chg_lower_open(bytes_t ir, const lower_options_t *options, lower_error_t *error) {
+  lower_module_t *module = chg_new_array(1, sizeof *module);
+  module->options = options;
+  module->context = chg_ir_context(&module->llvm_error);
+  if (parse(module, ir, error) && chg_make_neutral(module->ir, error) &&
+      chg_describe(module, error))
+    return module;
+  chg_lower_close(module);
+  return NULL;
+}
+
+void chg_lower_close(lower_module_t *module) {
+  for (size_t i = 0; i < module->code_count; i++) {
+    free((void *)module->codes[i].bytes);
+    free((void *)module->codes[i].target);
+  }
+  free(module->codes);
+  chg_symbols_free(&module->symbols);
+  chg_map_clear(&module->shared_offsets);
+  LLVMContextDispose(module->context); /* with its modules */
+  free(module);
+}
+
+const char *chg_lower_family(size_t index) {
+  return index < COUNT_OF(families) ? families[index]->name : NULL;
+}
+
+static const lower_family_t *family_of(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(families); i++)
+    if (strcmp(name, families[i]->name) == 0 || families[i]->knows(name))
+      return families[i];
+  return NULL;
+}
+
+bool chg_lower_knows(const char *name) {
+  return family_of(name) != NULL;
+}
+
+bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *error) {
+  const lower_family_t *family = family_of(name);
+  if (!family)
+    return chg_fail(error, "there is no target '%s'", name);
+  if (strcmp(name, family->name) == 0)
+    return family->build_usual(module, error);
+  for (size_t i = 0; i < module->code_count; i++)
+    if (strcmp(name, module->codes[i].target) == 0)
+      return true;
+  return family->build(module, name, error);
+}
+
+void chg_lower_add_code(lower_module_t *module, code_format_t format, const char *target,
+                        bytes_t bytes) {
+  module->codes =
+      chg_allocated(reallocarray(module->codes, module->code_count + 1, sizeof(code_t)));
+  module->codes[module->code_count++] = (code_t){
+      .format = format,
+      .target = chg_allocated(strdup(target)),
+      .bytes = bytes.data,
+      .size = bytes.size,
+      .nul_follows = true,
+      .ours = true,
+      .symbols = &module->symbols,
+  };
+}
+
+const code_t *chg_lower_codes(const lower_module_t *module, size_t *count) {
+  *count = module->code_count;
+  return module->codes;
+}

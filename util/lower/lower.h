@@ -1,0 +1,47 @@
+/* Turns target-neutral LLVM IR that calls <chpl-gpu-device.h> into code for each target.
+ *
+ * LLVM ends the process on a fatal error or when memory runs out, and so does this library, with a
+ * message and status 1. So it belongs in a tool or a helper process, never in the runtime. */
+#ifndef CHG_LOWER_H
+#define CHG_LOWER_H
+
+#include "gpu/code.h"
+
+typedef struct {
+  void *data; /* from malloc */
+  size_t size;
+} bytes_t;
+
+typedef struct {
+  char text[512];
+} lower_error_t;
+
+typedef struct {
+  const char *host_triple;
+  bool optimise_cpu;     /* GPU code is always optimised */
+  bool sanitize_address; /* on the CPU */
+  /* Paths. The last two may be empty, or name nothing. */
+  const char *clang, *lld, *ptxas, *libdevice;
+} lower_options_t;
+
+typedef struct lower_module lower_module_t;
+
+/* Takes bitcode or text, and checks that devices can run it; NULL if not. Borrows the options. */
+lower_module_t *chg_lower_open(bytes_t ir, const lower_options_t *options, lower_error_t *error);
+void chg_lower_close(lower_module_t *module);
+
+/* The name of each family of targets ("cpu", "nvidia"), then NULL. */
+const char *chg_lower_family(size_t index);
+/* Whether this is a family, or a target as code_t spells it. */
+bool chg_lower_knows(const char *name);
+/* Builds a target, or a family's usual ones, unless they are there. A failure keeps the rest. */
+bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *error);
+/* What has been built. It lasts until the next build, or the close. */
+const code_t *chg_lower_codes(const lower_module_t *module, size_t *count);
+
+/* A host object that registers each container while it is loaded. `handle`, if not NULL, names a
+ * hidden variable for the first one's image. */
+bool chg_lower_embed(const bytes_t *containers, size_t count, const char *handle,
+                     const char *host_triple, bytes_t *object, lower_error_t *error);
+
+#endif

@@ -1,0 +1,100 @@
+/* Running LLVM: contexts, target machines, passes and code generation. */
+#include "util/lower/ir.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
+
+static void die_of(const char *reason) {
+  chg_die("LLVM: %s", reason);
+}
+
+/* Disposes of the message. */
+static bool fail_with(lower_error_t *error, const char *what, char *message) {
+  chg_fail(error, "%s: %s", what, message);
+  LLVMDisposeMessage(message);
+  return false;
+}
+
+static void keep_first_error(LLVMDiagnosticInfoRef diagnostic, void *first_error) {
+  lower_error_t *error = first_error;
+  if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError && !error->text[0])
+    fail_with(error, "LLVM", LLVMGetDiagInfoDescription(diagnostic));
+}
+
+LLVMContextRef chg_ir_context(lower_error_t *first_error) {
+  LLVMResetFatalErrorHandler();
+  LLVMInstallFatalErrorHandler(die_of);
+  LLVMInitializeAllTargetInfos();
+  LLVMInitializeAllTargets();
+  LLVMInitializeAllTargetMCs();
+  LLVMInitializeAllAsmPrinters();
+  LLVMInitializeAllAsmParsers();
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMContextSetDiagnosticHandler(context, keep_first_error, first_error);
+  return context;
+}
+
+LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, const char *features,
+                                    bool optimise, lower_error_t *error) {
+  char *normal = LLVMNormalizeTargetTriple(triple), *message;
+  LLVMTargetRef target;
+  LLVMTargetMachineRef machine = NULL;
+  if (LLVMGetTargetFromTriple(normal, &target, &message))
+    fail_with(error, triple, message);
+  else
+    machine = LLVMCreateTargetMachine(target, normal, processor, features,
+                                      optimise ? LLVMCodeGenLevelAggressive : LLVMCodeGenLevelNone,
+                                      LLVMRelocPIC, LLVMCodeModelDefault);
+  LLVMDisposeMessage(normal);
+  return machine;
+}
+
+void chg_ir_retarget(LLVMModuleRef ir, LLVMTargetMachineRef machine) {
+  char *triple = LLVMGetTargetMachineTriple(machine);
+  LLVMSetTarget(ir, triple);
+  LLVMDisposeMessage(triple);
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+  LLVMSetModuleDataLayout(ir, layout);
+  LLVMDisposeTargetData(layout);
+}
+
+void chg_ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *passes) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMPassBuilderOptionsSetSLPVectorization(options, true);
+  LLVMErrorRef error = LLVMRunPasses(ir, passes, machine, options);
+  if (error)
+    die_of(LLVMGetErrorMessage(error));
+  LLVMDisposePassBuilderOptions(options);
+}
+
+bool chg_ir_verify(LLVMModuleRef ir, lower_error_t *error) {
+  char *message;
+  if (LLVMVerifyModule(ir, LLVMReturnStatusAction, &message))
+    return fail_with(error, "invalid IR", message);
+  LLVMDisposeMessage(message);
+  return true;
+}
+
+bool chg_ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType type,
+                 bytes_t *bytes, lower_error_t *error) {
+  if (!chg_ir_verify(ir, error))
+    return false;
+  lower_error_t *reported = LLVMContextGetDiagnosticContext(LLVMGetModuleContext(ir));
+  char *message;
+  LLVMMemoryBufferRef buffer;
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir, type, &message, &buffer))
+    return fail_with(error, "LLVM", message);
+  bool succeeded = !reported->text[0];
+  if (succeeded) {
+    bytes->size = LLVMGetBufferSize(buffer);
+    bytes->data =
+        memcpy(chg_new_array(bytes->size + 1, 1), LLVMGetBufferStart(buffer), bytes->size);
+  } else {
+    *error = *reported;
+    reported->text[0] = '\0';
+  }
+  LLVMDisposeMemoryBuffer(buffer);
+  return succeeded;
+}

@@ -1,0 +1,105 @@
+/* The steps of the lowering. A module is made neutral and described once; each target then works on
+ * a copy of it. */
+#ifndef CHG_LOWER_MODULE_H
+#define CHG_LOWER_MODULE_H
+
+#include "util/lower/ir.h"
+
+/* How <chpl-gpu-device.h> marks things. */
+#define KERNEL_SECTION "chpl_gpu_kernel"
+#define SHARED_SECTION "chpl_gpu_shared"
+
+struct lower_module {
+  const lower_options_t *options;
+  LLVMContextRef context;
+  lower_error_t llvm_error;
+  LLVMModuleRef ir;
+  code_symbols_t symbols;
+  value_map_t shared_offsets; /* of the variables in `ir` */
+  code_t *codes;
+  size_t code_count;
+};
+
+/* ---- Targets: a new vendor is one more of these, and one more shim ---- */
+
+typedef struct {
+  const char *name;
+  bool (*knows)(const char *target);
+  /* Each adds codes with chg_lower_add_code. */
+  bool (*build)(lower_module_t *module, const char *target, lower_error_t *error);
+  bool (*build_usual)(lower_module_t *module, lower_error_t *error);
+} lower_family_t;
+
+extern const lower_family_t chg_cpu_family, chg_nvidia_family;
+
+/* Takes the bytes. */
+void chg_lower_add_code(lower_module_t *module, code_format_t format, const char *target,
+                        bytes_t bytes);
+
+/* ---- shims.c ---- */
+
+typedef struct {
+  const char *start, *end;
+} bitcode_t;
+
+extern const bitcode_t chg_shim_threads, chg_shim_atomics, chg_shim_messages, chg_shim_libc,
+    chg_shim_cpu, chg_shim_nvidia;
+
+/* Brings in, as internal, what `ir` lacks and the library has. A function NAME may also be there
+ * as `prefix` NAME. */
+void chg_link_shim(LLVMModuleRef ir, bitcode_t shim, const char *prefix);
+bool chg_link_file(LLVMModuleRef ir, const char *path, const char *prefix, lower_error_t *error);
+
+/* ---- neutral.c, checks.c, symbols.c, maths.c ---- */
+
+/* Leaves only what kernels reach, with the portable shim linked in. */
+bool chg_make_neutral(LLVMModuleRef ir, lower_error_t *error);
+/* Refuse what no device can run: before the shim is linked, and after. */
+bool chg_check_constructs(LLVMModuleRef ir, lower_error_t *error);
+bool chg_check_references(LLVMModuleRef ir, lower_error_t *error);
+
+bool chg_describe(lower_module_t *module, lower_error_t *error);
+void chg_symbols_free(code_symbols_t *symbols);
+
+typedef struct {
+  LLVMTypeRef type; /* as it lies in the parameter buffer */
+  unsigned alignment;
+  bool by_address; /* the function takes a pointer to it */
+} parameter_t;
+
+parameter_t chg_parameter(LLVMValueRef kernel, unsigned index);
+
+/* Whether a target takes this function from its maths library. */
+bool chg_is_library_maths(const char *name);
+/* Turns the intrinsics and instructions that mean such a function into calls of it. */
+void chg_call_maths_by_name(LLVMModuleRef ir);
+
+/* ---- shared.c ---- */
+
+/* Rewrites local arrays that start with shared addresses; refuses other initialisers that do. */
+bool chg_check_shared(LLVMModuleRef ir, lower_error_t *error);
+/* Gives each variable an offset, and each kernel its total. */
+bool chg_lay_out_shared(lower_module_t *module, code_kernel_t *kernels, lower_error_t *error);
+void chg_shared_to_offsets(const lower_module_t *module, LLVMModuleRef ir);
+void chg_shared_to_address_space(LLVMModuleRef ir, unsigned space);
+
+/* ---- entries.c, guards.c ---- */
+
+/* Frees a kernel's name for its entry, and gives the function. */
+LLVMValueRef chg_take_body(LLVMModuleRef ir, const char *name);
+/* Calls it with the attributes of its parameters. */
+void chg_call_body(LLVMBuilderRef builder, LLVMValueRef body, LLVMValueRef *arguments);
+void chg_keep_context(LLVMBuilderRef builder, LLVMValueRef context);
+/* Links the target's shim, and replaces its markers. Each function that is not internal must have
+ * called chg_keep_context first of all. Without `inline_users`, the context goes by the slot. */
+void chg_bind_contexts(LLVMModuleRef ir, bitcode_t shim, bool inline_users);
+/* An entry for each kernel, taking the launch state and then its parameters. */
+void chg_add_gpu_entries(const lower_module_t *module, LLVMModuleRef ir, LLVMCallConv convention);
+/* After optimisation: the host may copy to any variable that it can name. */
+void chg_make_exports_writable(LLVMModuleRef ir);
+
+/* Makes the guards_t of gpu/shim/cpu.c for a thread_t. If `search`, it covers the checks that
+ * `thread` starts with, which `thread` then skips when told that they hold. */
+LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search);
+
+#endif

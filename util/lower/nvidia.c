@@ -1,0 +1,200 @@
+/* NVIDIA's targets: PTX from LLVM, and cubins from that PTX by ptxas. */
+#include "util/lower/module.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BASE_TARGET "compute_70"
+
+enum { SHARED_ADDRESS_SPACE = 3, MOST_STATIC_SHARED = 48 << 10 };
+
+/* Each with the oldest PTX that it allows, from 7.0 on, so that old drivers take it. */
+static const struct {
+  const char *target, *processor, *version;
+} ptx_targets[] = {
+    {"compute_70", "sm_70", "+ptx70"}, {"compute_72", "sm_72", "+ptx70"},
+    {"compute_75", "sm_75", "+ptx70"}, {"compute_80", "sm_80", "+ptx70"},
+    {"compute_86", "sm_86", "+ptx71"}, {"compute_87", "sm_87", "+ptx74"},
+    {"compute_89", "sm_89", "+ptx78"}, {"compute_90", "sm_90", "+ptx78"},
+};
+
+static int find_ptx_target(const char *target) {
+  for (size_t i = 0; i < COUNT_OF(ptx_targets); i++)
+    if (strcmp(target, ptx_targets[i].target) == 0)
+      return (int)i;
+  return -1;
+}
+
+/* 90 for sm_90, sm_90a and compute_90. */
+static long capability(const char *target) {
+  return strtol(strchr(target, '_') + 1, NULL, 10);
+}
+
+static bool knows(const char *target) {
+  if (!chg_starts_with(target, "sm_"))
+    return find_ptx_target(target) >= 0;
+  const char *suffix = target + 3 + strspn(target + 3, "0123456789");
+  return capability(target) >= capability(BASE_TARGET) && (!*suffix || chg_is_among(suffix, "a f"));
+}
+
+/* ---- C11 atomics ----
+ * LLVM 19 drops an NVPTX atomic's ordering and cannot select a fence, so spell both out. */
+
+static void fence_before(LLVMModuleRef ir, LLVMValueRef instruction, const char *fence) {
+  LLVMBuilderRef builder = chg_ir_before(instruction);
+  chg_ir_call(builder, fence, chg_ir_void(ir), NULL, 0);
+  LLVMDisposeBuilder(builder);
+}
+
+/* Makes an access relaxed, and gives the ordering that it had. */
+static LLVMAtomicOrdering relax(LLVMValueRef access) {
+  LLVMAtomicOrdering ordering = LLVMAtomicOrderingNotAtomic;
+  if (LLVMIsAAtomicCmpXchgInst(access)) {
+    ordering = LLVMGetCmpXchgSuccessOrdering(access);
+    if (LLVMGetCmpXchgFailureOrdering(access) != LLVMAtomicOrderingMonotonic)
+      ordering = LLVMAtomicOrderingSequentiallyConsistent;
+    LLVMSetCmpXchgSuccessOrdering(access, LLVMAtomicOrderingMonotonic);
+    LLVMSetCmpXchgFailureOrdering(access, LLVMAtomicOrderingMonotonic);
+  } else if (LLVMIsAAtomicRMWInst(access)) {
+    ordering = LLVMGetOrdering(access);
+    LLVMSetOrdering(access, LLVMAtomicOrderingMonotonic);
+  } else if (LLVMIsALoadInst(access) || LLVMIsAStoreInst(access)) {
+    ordering = LLVMGetOrdering(access);
+    if (ordering != LLVMAtomicOrderingNotAtomic) { /* PTX's volatile is relaxed, system-wide */
+      LLVMSetOrdering(access, LLVMAtomicOrderingNotAtomic);
+      LLVMSetVolatile(access, true);
+    }
+  }
+  return ordering;
+}
+
+static void spell_out_ordering(LLVMModuleRef ir, LLVMValueRef instruction) {
+  if (LLVMIsAFenceInst(instruction)) {
+    fence_before(ir, instruction,
+                 LLVMIsAtomicSingleThread(instruction) ? "chpl_gpu_fence_block"
+                                                       : "chpl_gpu_fence_system");
+    LLVMInstructionEraseFromParent(instruction);
+    return;
+  }
+  LLVMAtomicOrdering ordering = relax(instruction);
+  bool both = ordering >= LLVMAtomicOrderingAcquireRelease;
+  if (both || ordering == LLVMAtomicOrderingRelease)
+    fence_before(ir, instruction, "chpl_gpu_fence_system");
+  if ((both && !LLVMIsAStoreInst(instruction)) || ordering == LLVMAtomicOrderingAcquire)
+    fence_before(ir, LLVMGetNextInstruction(instruction), "chpl_gpu_fence_system");
+}
+
+/* ---- PTX ---- */
+
+static bool link_maths(const lower_module_t *module, LLVMModuleRef ir, lower_error_t *error) {
+  const char *libdevice = module->options->libdevice;
+  EACH_FUNCTION(function, ir) {
+    if (!LLVMIsDeclaration(function) || !chg_is_library_maths(chg_ir_name(function)))
+      continue;
+    if (access(libdevice, F_OK) != 0)
+      return chg_fail(error,
+                      "'%s' needs the CUDA toolkit's libdevice, which was not found; "
+                      "name it with --libdevice",
+                      chg_ir_name(function));
+    return chg_link_file(ir, libdevice, "__nv_", error);
+  }
+  return true;
+}
+
+static bool check_limits(const code_symbols_t *symbols, lower_error_t *error) {
+  for (size_t i = 0; i < symbols->kernel_count; i++)
+    if (symbols->kernels[i].static_shared > MOST_STATIC_SHARED)
+      return chg_fail(error,
+                      "kernel '%s' has %u bytes of static shared memory; the limit is %d, "
+                      "and dynamic shared memory can be larger",
+                      symbols->kernels[i].name, symbols->kernels[i].static_shared,
+                      MOST_STATIC_SHARED);
+  return true;
+}
+
+static bool compile(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMachineRef machine,
+                    bytes_t *ptx, lower_error_t *error) {
+  LLVMStripModuleDebugInfo(ir); /* it would stop ptxas optimising */
+  chg_ir_retarget(ir, machine);
+  if (!link_maths(module, ir, error))
+    return false;
+  chg_shared_to_address_space(ir, SHARED_ADDRESS_SPACE);
+  EACH_FUNCTION(function, ir) {
+    EACH_INSTRUCTION(instruction, function) {
+      spell_out_ordering(ir, instruction);
+    }
+  }
+  chg_add_gpu_entries(module, ir, LLVMPTXKernelCallConv);
+  chg_bind_contexts(ir, chg_shim_nvidia, true);
+  chg_ir_run_passes(ir, machine, "default<O3>");
+  chg_make_exports_writable(ir);
+  return chg_ir_emit(ir, machine, LLVMAssemblyFile, ptx, error);
+}
+
+static bool build_ptx(lower_module_t *module, int index, lower_error_t *error) {
+  if (!check_limits(&module->symbols, error))
+    return false;
+  LLVMTargetMachineRef machine = chg_ir_machine("nvptx64-nvidia-cuda", ptx_targets[index].processor,
+                                                ptx_targets[index].version, true, error);
+  if (!machine)
+    return false;
+  LLVMModuleRef ir = LLVMCloneModule(module->ir);
+  bytes_t ptx;
+  bool built = compile(module, ir, machine, &ptx, error);
+  if (built)
+    chg_lower_add_code(module, CODE_PTX, ptx_targets[index].target, ptx);
+  LLVMDisposeModule(ir);
+  LLVMDisposeTargetMachine(machine);
+  return built;
+}
+
+/* ---- Cubins ---- */
+
+static const code_t *ptx_for(const lower_module_t *module, const char *target) {
+  for (size_t i = 0; i < module->code_count; i++)
+    if (module->codes[i].format == CODE_PTX &&
+        capability(module->codes[i].target) <= capability(target))
+      return &module->codes[i];
+  return NULL;
+}
+
+static bool has_ptxas(const lower_module_t *module) {
+  return access(module->options->ptxas, F_OK) == 0;
+}
+
+static bool build_cubin(lower_module_t *module, const char *target, lower_error_t *error) {
+  if (!has_ptxas(module))
+    return chg_fail(error, "a cubin needs the CUDA toolkit's ptxas, which was not found; name it "
+                           "with --ptxas, or use --arch nvidia to let the driver compile PTX");
+  if (!ptx_for(module, target) && !chg_lower_build(module, BASE_TARGET, error))
+    return false;
+  const code_t *ptx = ptx_for(module, target);
+  const char *command[] = {module->options->ptxas,
+                           "--suppress-stack-size-warning",
+                           "-arch",
+                           target,
+                           "-o",
+                           TOOL_OUTPUT,
+                           TOOL_INPUT,
+                           NULL};
+  bytes_t cubin;
+  if (!chg_run_tool(command, (bytes_t){(void *)ptx->bytes, ptx->size}, &cubin, NULL, error))
+    return false;
+  chg_lower_add_code(module, CODE_CUBIN, target, cubin);
+  return true;
+}
+
+static bool build(lower_module_t *module, const char *target, lower_error_t *error) {
+  int index = find_ptx_target(target);
+  return index >= 0 ? build_ptx(module, index, error) : build_cubin(module, target, error);
+}
+
+static bool build_usual(lower_module_t *module, lower_error_t *error) {
+  return chg_lower_build(module, BASE_TARGET, error) &&
+         (!has_ptxas(module) ||
+          (chg_lower_build(module, "sm_80", error) && chg_lower_build(module, "sm_90", error)));
+}
+
+const lower_family_t chg_nvidia_family = {"nvidia", knows, build, build_usual};

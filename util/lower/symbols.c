@@ -1,0 +1,161 @@
+/* Describes a neutral module's kernels and variables. The description holds for every target. */
+#include "gpu/kernel_abi.h"
+#include "util/lower/module.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What every driver takes. Past that alignment, they lay parameters out in different ways. */
+enum { MOST_PARAMETER_BYTES = 4096, MOST_PARAMETER_ALIGNMENT = 16 };
+
+parameter_t chg_parameter(LLVMValueRef kernel, unsigned index) {
+  LLVMModuleRef ir = LLVMGetGlobalParent(kernel);
+  LLVMAttributeRef by_value = chg_ir_attribute(kernel, (int)index + 1, "byval");
+  LLVMAttributeRef aligned = chg_ir_attribute(kernel, (int)index + 1, "align");
+  LLVMTypeRef type =
+      by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(kernel, index));
+  unsigned alignment = LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(ir), type);
+  if (by_value && aligned)
+    alignment = (unsigned)LLVMGetEnumAttributeValue(aligned);
+  return (parameter_t){type == chg_ir_integer(ir, 1) ? chg_ir_integer(ir, 8) : type, alignment,
+                       by_value != NULL};
+}
+
+static bool lay_out_parameters(LLVMValueRef function, code_kernel_t *kernel, lower_error_t *error) {
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
+  kernel->params_known = true;
+  kernel->param_count = LLVMCountParams(function);
+  code_param_t *params = chg_new_array(kernel->param_count, sizeof *params);
+  kernel->params = params;
+  unsigned long long end = sizeof(launch_state_t);
+  for (unsigned i = 0; i < kernel->param_count; i++) {
+    parameter_t parameter = chg_parameter(function, i);
+    unsigned long long size = LLVMABISizeOfType(layout, parameter.type);
+    if (size == 0)
+      return chg_fail(error, "parameter %u of kernel '%s' is empty", i + 1, kernel->name);
+    if (parameter.alignment > MOST_PARAMETER_ALIGNMENT)
+      return chg_fail(error, "parameter %u of kernel '%s' is aligned to %u bytes; the limit is %d",
+                      i + 1, kernel->name, parameter.alignment, MOST_PARAMETER_ALIGNMENT);
+    end = (end + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
+    params[i] = (code_param_t){(uint32_t)end, (uint32_t)size};
+    end += size;
+  }
+  return end <= MOST_PARAMETER_BYTES ||
+         chg_fail(error, "kernel '%s' has %llu bytes of parameters; the limit is %zu", kernel->name,
+                  end - sizeof(launch_state_t), MOST_PARAMETER_BYTES - sizeof(launch_state_t));
+}
+
+/* Letter case and underscores do not count. */
+static bool is_integer_named(LLVMValueRef parameter, bool may_be_wide, const char *names) {
+  LLVMTypeRef type = LLVMTypeOf(parameter);
+  unsigned bits = LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
+  char plain[32] = "";
+  size_t length = 0;
+  for (const char *c = chg_ir_name(parameter); *c && length + 1 < sizeof plain; c++)
+    if (*c != '_')
+      plain[length++] = (char)tolower((unsigned char)*c);
+  return (bits == 32 || (bits == 64 && may_be_wide)) && chg_is_among(plain, names);
+}
+
+static bool takes_site(LLVMValueRef function) {
+  unsigned count = LLVMCountParams(function);
+  return count >= 2 &&
+         is_integer_named(LLVMGetParam(function, count - 2), true,
+                          "ln line lineno linenum linenumber") &&
+         is_integer_named(LLVMGetParam(function, count - 1), false,
+                          "fn file fileno fileid fileidx fileindex filename filenameidx "
+                          "filenameindex");
+}
+
+/* Generated code calls these by name, and on the CPU would reach the file's own instead. */
+static bool check_name(const char *name, lower_error_t *error) {
+  return !chg_is_among(name, "memcpy memmove memset") ||
+         chg_fail(error, "a kernel or variable cannot be named '%s'", name);
+}
+
+static bool describe_kernel(LLVMValueRef function, code_kernel_t *kernel, lower_error_t *error) {
+  kernel->name = chg_allocated(strdup(chg_ir_name(function)));
+  LLVMTypeRef type = LLVMGlobalGetValueType(function);
+  if (LLVMGetTypeKind(LLVMGetReturnType(type)) != LLVMVoidTypeKind)
+    return chg_fail(error, "kernel '%s' must return void", kernel->name);
+  if (LLVMIsFunctionVarArg(type))
+    return chg_fail(error, "kernel '%s' cannot take variable arguments", kernel->name);
+  kernel->flags = takes_site(function) ? KERNEL_TAKES_SITE : 0;
+  return check_name(kernel->name, error) && lay_out_parameters(function, kernel, error);
+}
+
+static void add_flags(LLVMModuleRef ir, code_kernel_t *kernels, size_t count) {
+  static const char *const waits[] = {"chpl_gpu_force_sync", "chpl_gpu_force_warp_sync",
+                                      "chpl_gpu_ballot", "chg_shim_shuffle_32",
+                                      "chg_shim_shuffle_64"};
+  value_map_t cooperate = {0}, print = {0};
+  for (size_t i = 0; i < COUNT_OF(waits); i++)
+    chg_ir_add_users(ir, LLVMGetNamedFunction(ir, waits[i]), &cooperate);
+  chg_ir_add_users(ir, LLVMGetNamedFunction(ir, "chg_shim_append_record"), &print);
+  for (size_t i = 0; i < count; i++) {
+    LLVMValueRef function = LLVMGetNamedFunction(ir, kernels[i].name);
+    kernels[i].flags |= chg_map_get(&cooperate, function) ? KERNEL_COOPERATES : KERNEL_CAN_SIGNAL;
+    kernels[i].flags |= chg_map_get(&print, function) ? KERNEL_PRINTS : 0;
+  }
+  chg_map_clear(&cooperate);
+  chg_map_clear(&print);
+}
+
+/* Kernels and globals both start with their name. */
+static int compare_names(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool describe_kernels(lower_module_t *module, lower_error_t *error) {
+  size_t most = 0, *count = &module->symbols.kernel_count;
+  EACH_FUNCTION(function, module->ir) {
+    most++;
+  }
+  code_kernel_t *kernels = chg_new_array(most, sizeof *kernels);
+  module->symbols.kernels = kernels;
+  EACH_FUNCTION(function, module->ir) {
+    if (chg_ir_in_section(function, KERNEL_SECTION) && !LLVMIsDeclaration(function) &&
+        !describe_kernel(function, &kernels[(*count)++], error))
+      return false;
+  }
+  qsort(kernels, *count, sizeof *kernels, compare_names);
+  add_flags(module->ir, kernels, *count);
+  return chg_lay_out_shared(module, kernels, error);
+}
+
+static bool describe_globals(lower_module_t *module, lower_error_t *error) {
+  size_t most = 0, *count = &module->symbols.global_count;
+  EACH_GLOBAL(global, module->ir) {
+    most++;
+  }
+  code_global_t *globals = chg_new_array(most, sizeof *globals);
+  module->symbols.globals = globals;
+  EACH_GLOBAL(global, module->ir) {
+    if (chg_ir_is_local(global))
+      continue;
+    if (!check_name(chg_ir_name(global), error))
+      return false;
+    globals[(*count)++] = (code_global_t){
+        chg_allocated(strdup(chg_ir_name(global))),
+        LLVMABISizeOfType(LLVMGetModuleDataLayout(module->ir), LLVMGlobalGetValueType(global))};
+  }
+  qsort(globals, *count, sizeof *globals, compare_names);
+  return true;
+}
+
+bool chg_describe(lower_module_t *module, lower_error_t *error) {
+  module->symbols.listed = true;
+  return describe_kernels(module, error) && describe_globals(module, error);
+}
+
+void chg_symbols_free(code_symbols_t *symbols) {
+  for (size_t i = 0; i < symbols->kernel_count; i++) {
+    free((void *)symbols->kernels[i].name);
+    free((void *)symbols->kernels[i].params);
+  }
+  for (size_t i = 0; i < symbols->global_count; i++)
+    free((void *)symbols->globals[i].name);
+  free((void *)symbols->kernels);
+  free((void *)symbols->globals);
+}

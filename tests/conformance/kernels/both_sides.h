@@ -91,7 +91,7 @@ static inline void use_the_language(uint64_t seed, uint64_t *out) {
   *out++ = steps[seed % 2](seed);
   *out++ = (uint64_t)words[seed % 3][seed % 4] + primes[seed % 7];
   *out++ = (uint64_t)((int64_t)seed / ((int64_t)(seed >> 40) + 1)) + seed % (seed >> 20 | 1);
-  *out = (uint64_t)(__builtin_popcountll(seed) + __builtin_clzll(seed | 1));
+  *out = (uint64_t)__builtin_popcountll(seed) + (uint64_t)__builtin_clzll(seed | 1);
 }
 
 #endif

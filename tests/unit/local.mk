@@ -1,1 +1,4 @@
 include tests/unit/image/local.mk
+
+dist_check_SCRIPTS += tests/unit/info
+TESTS += tests/unit/info

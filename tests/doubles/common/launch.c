@@ -48,7 +48,7 @@ static int check_shape(const dbl_entry_t *entry, const gpu_launch_t *launch) {
   return DBL_OK;
 }
 
-static size_t param_bytes(const dbl_kernel_t *kernel) {
+size_t dbl_param_bytes(const dbl_kernel_t *kernel) {
   if (kernel->param_count == 0)
     return 0;
   code_param_t last = kernel->params[kernel->param_count - 1];
@@ -57,9 +57,9 @@ static size_t param_bytes(const dbl_kernel_t *kernel) {
 
 static int take_arguments(const dbl_entry_t *entry, const gpu_launch_t *launch, char *params) {
   const dbl_kernel_t *kernel = entry->kernel;
-  if (!launch->param_pointers && launch->param_bytes != param_bytes(kernel))
+  if (!launch->param_pointers && launch->param_bytes != dbl_param_bytes(kernel))
     return dbl_violation(DBL_OUT_OF_RESOURCES, "%s takes %zu bytes of parameters, not %zu",
-                         kernel->name, param_bytes(kernel), launch->param_bytes);
+                         kernel->name, dbl_param_bytes(kernel), launch->param_bytes);
   for (size_t i = 0; i < kernel->param_count; i++) {
     code_param_t param = kernel->params[i];
     memcpy(params + param.offset,
@@ -96,7 +96,7 @@ static int prepare(const dbl_entry_t *entry, const gpu_launch_t *launch, job_t *
   job->launch = *launch;
   job->launch.function = entry->runnable;
   job->launch.params = job->params;
-  job->launch.param_bytes = param_bytes(entry->kernel);
+  job->launch.param_bytes = dbl_param_bytes(entry->kernel);
   job->launch.param_pointers = NULL;
   memcpy(&job->state, job->params, sizeof job->state);
   return check_state(entry, job);
@@ -109,7 +109,7 @@ int dbl_launch(dbl_stream_t *stream, const gpu_launch_t *launch) {
   DBL_TRY(dbl_stream_context(stream, &context));
   if (context != entry->object.context)
     return dbl_violation(DBL_INVALID_HANDLE, "the kernel and the stream are of different contexts");
-  job_t *job = dbl_new(sizeof *job + param_bytes(entry->kernel));
+  job_t *job = dbl_new(sizeof *job + dbl_param_bytes(entry->kernel));
   int result = prepare(entry, launch, job);
   if (result != DBL_OK) {
     free(job);

@@ -15,6 +15,8 @@ typedef struct {
   uint32_t static_shared, max_threads;
 } dbl_kernel_t;
 
+size_t dbl_param_bytes(const dbl_kernel_t *kernel);
+
 typedef struct {
   char *name;
   size_t size;

@@ -13,11 +13,25 @@ tests_doubles_cuda_libcuda_la_SOURCES = \
 tests_doubles_cuda_libcuda_la_LIBADD = tests/doubles/libcommon.la
 tests_doubles_cuda_libcuda_la_LDFLAGS = $(DOUBLE_LDFLAGS) -version-number 1
 
+cuda_double_script = $(call double_script,tests/doubles/cuda,CUDA_VISIBLE_DEVICES=0 $(1))
 %.on-cuda-double: % tests/doubles/cuda/libcuda.la
-	$(AM_V_GEN)$(call double_script,tests/doubles/cuda,CUDA_VISIBLE_DEVICES=0)
+	$(AM_V_GEN)$(cuda_double_script)
+
+# The conformance suite, on two good devices and then on two with every handicap.
+CUDA_CONFORMANCE = tests/doubles/cuda/conformance tests/doubles/cuda/conformance-handicapped
+CUDA_TWO_DEVICES = CHPL_GPU=nvidia GPU_DOUBLE_DEVICES=2
+TESTS += $(CUDA_CONFORMANCE)
+CLEANFILES += $(CUDA_CONFORMANCE)
+tests/doubles/cuda/conformance: tests/conformance/run tests/doubles/cuda/libcuda.la
+	$(AM_V_GEN)$(call cuda_double_script,$(CUDA_TWO_DEVICES) CHPL_GPU_UNIFIED_BACKING=)
+tests/doubles/cuda/conformance-handicapped: tests/conformance/run tests/doubles/cuda/libcuda.la
+	$(AM_V_GEN)$(call cuda_double_script,$(CUDA_TWO_DEVICES) CHPL_GPU_UNIFIED_BACKING=auto \
+	  GPU_DOUBLE_CONCURRENT_MANAGED=0 GPU_DOUBLE_REGISTERS_IN_PLACE=0 GPU_DOUBLE_PEERS=0 \
+	  GPU_DOUBLE_DRIVER_VERSION=11040)
 
 # `make check` runs these on the double, and the bundle runs them on the real driver.
-CUDA_DRIVER_TESTS = tests/doubles/cuda/tests/backend tests/doubles/cuda/tests/driver_rules
+CUDA_DRIVER_TESTS = tests/doubles/cuda/tests/backend tests/doubles/cuda/tests/driver_rules \
+  tests/doubles/cuda/tests/scenarios
 CUDA_DRIVER_TEST_SUPPORT = tests/doubles/cuda/tests/foreign.h $(ISOLATED_SOURCES)
 check_PROGRAMS += $(CUDA_DRIVER_TESTS)
 BUNDLE_TESTS += $(CUDA_DRIVER_TESTS)
@@ -30,3 +44,16 @@ tests_doubles_cuda_tests_backend_LDADD = $(CUDA_BACKEND_C:.c=.lo) $(CMOCKA_LIBS)
 tests_doubles_cuda_tests_driver_rules_SOURCES = tests/doubles/cuda/tests/driver_rules.c \
   $(CUDA_DRIVER_TEST_SUPPORT)
 tests_doubles_cuda_tests_driver_rules_LDADD = $(CMOCKA_LIBS) -ldl
+KERNEL_FILES += tests/doubles/cuda/tests/kernels.gpu.c
+tests_doubles_cuda_tests_scenarios_SOURCES = tests/doubles/cuda/tests/scenarios.c \
+  $(CUDA_DRIVER_TEST_SUPPORT)
+tests_doubles_cuda_tests_scenarios_LDADD = tests/doubles/cuda/tests/kernels.gpu.o libchplgpu.la \
+  $(CMOCKA_LIBS) -ldl
+
+CUDA_FILES += tests/doubles/cuda/tests/sample.cu
+CUDA_SAMPLES = tests/doubles/cuda/tests/sample.cu.cubin tests/doubles/cuda/tests/sample.cu.fatbin
+$(CUDA_SAMPLES): override NVCC_ARCH = -gencode arch=compute_90,code=sm_90
+if HAVE_NVCC
+EXTRA_tests_doubles_cuda_tests_backend_DEPENDENCIES = $(CUDA_SAMPLES)
+BUNDLE_FILES += $(CUDA_SAMPLES)
+endif

@@ -1,5 +1,6 @@
 /* Reads the declarations in PTX, and skips the instructions. */
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,8 +120,12 @@ static bool read_kernel(token_t *token, dbl_kernel_t *kernel) {
   return false;
 }
 
-static int refuse(cuda_image_t *image, CUresult result, const char *why) {
-  snprintf(image->log, sizeof image->log, "ptxas fatal   : %s\n", why);
+__attribute__((format(printf, 3, 4))) static int refuse(cuda_image_t *image, CUresult result,
+                                                        const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(image->log, sizeof image->log, format, arguments);
+  va_end(arguments);
   return (int)result;
 }
 
@@ -131,7 +136,7 @@ static int newest_ptx(void) {
   return version == 86 ? 85 : version == 88 || version == 89 ? version - 1 : version;
 }
 
-static int read_heading(token_t *token, cuda_image_t *image) {
+static int read_heading(token_t *token, cuda_image_t *image, uint32_t *most_param_bytes) {
   advance(token);
   if (!is(*token, ".version"))
     return refuse(image, CUDA_ERROR_INVALID_PTX, "Missing .version directive");
@@ -139,12 +144,11 @@ static int read_heading(token_t *token, cuda_image_t *image) {
   char *dot;
   long major = strtol(token->text, &dot, 10);
   long minor = *dot == '.' ? strtol(dot + 1, NULL, 10) : 0;
-  if (major * 10 + minor > newest_ptx()) {
-    char why[96];
-    snprintf(why, sizeof why, "Unsupported .version %ld.%ld; current version is '%d.%d'", major,
-             minor, newest_ptx() / 10, newest_ptx() % 10);
-    return refuse(image, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, why);
-  }
+  *most_param_bytes = major * 10 + minor >= 81 ? 32764 : 4352;
+  if (major * 10 + minor > newest_ptx())
+    return refuse(image, CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+                  "Unsupported .version %ld.%ld; current version is '%d.%d'", major, minor,
+                  newest_ptx() / 10, newest_ptx() % 10);
   advance(token);
   bool has_target = is(*token, ".target");
   advance(token);
@@ -157,12 +161,24 @@ static int read_heading(token_t *token, cuda_image_t *image) {
              : refuse(image, CUDA_ERROR_INVALID_PTX, "the .target does not suit the device");
 }
 
+static int add_kernel(token_t *token, cuda_image_t *image, uint32_t most_param_bytes) {
+  dbl_contents_t *found = &image->contents;
+  dbl_kernel_t *kernel = dbl_append((void *)&found->kernels, &found->kernel_count, sizeof *kernel);
+  if (!read_kernel(token, kernel))
+    return refuse(image, CUDA_ERROR_INVALID_PTX, "a kernel has no end");
+  if (dbl_param_bytes(kernel) <= most_param_bytes)
+    return DBL_OK;
+  return refuse(image, CUDA_ERROR_INVALID_PTX, "too much parameter space (0x%zx bytes, 0x%x max)",
+                dbl_param_bytes(kernel), most_param_bytes);
+}
+
 int cuda_read_ptx(const char *text, cuda_image_t *image) {
   for (const char *at = text; *at; at++)
     if (!isascii(*at))
       return refuse(image, CUDA_ERROR_INVALID_PTX, "Unexpected non-ASCII character");
   token_t token = {text, 0};
-  DBL_TRY(read_heading(&token, image));
+  uint32_t most_param_bytes = 0;
+  DBL_TRY(read_heading(&token, image, &most_param_bytes));
   dbl_contents_t *found = &image->contents;
   int depth = 0;
   for (token_t last = token; token.length > 0; advance(&token)) {
@@ -170,9 +186,7 @@ int cuda_read_ptx(const char *text, cuda_image_t *image) {
     if (depth == 0 && is(last, "}") && *token.text != '.' && !is(token, ";"))
       return refuse(image, CUDA_ERROR_INVALID_PTX, "syntax error after a declaration");
     if (depth == 0 && is(token, ".entry")) {
-      if (!read_kernel(&token, dbl_append((void *)&found->kernels, &found->kernel_count,
-                                          sizeof *found->kernels)))
-        return refuse(image, CUDA_ERROR_INVALID_PTX, "a kernel has no end");
+      DBL_TRY(add_kernel(&token, image, most_param_bytes));
     } else if (depth == 0 && (is(token, ".global") || is(token, ".const"))) {
       variable_t variable = read_variable(&token);
       dbl_global_t *added =

@@ -244,6 +244,29 @@ static void ptx_loads_as_editors_save_it(void) {
   cuda->close(0);
 }
 
+static void check_binary(code_format_t format, const char *path) {
+  FILE *file = fopen(path, "rb");
+  if (!file)
+    skip_because("nvcc's samples are not under the current folder");
+  for (size_t offset = 0; offset < 8; offset++) {
+    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
+    size_t size = fread(ordinary + offset, 1, SIZE - offset, file);
+    assert_true(feof(file));
+    check_sample((code_t){format, "sm_90", .bytes = ordinary + offset, .size = size});
+  }
+  fclose(file);
+}
+
+static void binaries_load_from_any_address(void) {
+  start();
+  if (rank("sm_90") == 0)
+    skip_because("the samples are for sm_90");
+  open_device();
+  check_binary(CODE_CUBIN, "tests/doubles/cuda/tests/sample.cu.cubin");
+  check_binary(CODE_FATBIN, "tests/doubles/cuda/tests/sample.cu.fatbin");
+  cuda->close(0);
+}
+
 static void the_oldest_driver_loads_it_too(void) {
   ptx_loads_as_editors_save_it();
 }
@@ -270,6 +293,7 @@ int main(int argc, char **argv) {
       ISOLATED(closing_leaves_no_dead_context_current),
       ISOLATED(only_the_primary_contexts_streams_are_adopted),
       ISOLATED(ptx_loads_as_editors_save_it),
+      ISOLATED(binaries_load_from_any_address),
       ISOLATED(the_oldest_driver_loads_it_too, .settings = "GPU_DOUBLE_DRIVER_VERSION=11040"),
       ISOLATED(another_librarys_capture_is_not_spoilt, .settings = "GPU_DOUBLE_CAPTURING=1"),
   };

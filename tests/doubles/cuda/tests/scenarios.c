@@ -1,0 +1,288 @@
+/* Awkward drivers and awkward neighbours, seen through the public interface. */
+#include <chpl-gpu.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/doubles/common/probe.h"
+#include "tests/doubles/cuda/tests/foreign.h"
+
+enum { N = 1000, BYTES = N * sizeof(int) };
+
+static uint64_t calls(const char *prefix) {
+  return DRIVER(gpu_double_calls)(prefix);
+}
+
+static void start(void) {
+  need_gpu();
+  setenv("CHPL_GPU", "nvidia", 1);
+  chpl_gpu_init();
+}
+
+static void launch_add(int *cells, int amount) {
+  void *cfg = chpl_gpu_init_kernel_cfg("add", N, 128, 3, 0, 0, 0, 0, 0);
+  chpl_gpu_arg_pass(cfg, (void *)&cells);
+  chpl_gpu_arg_pass(cfg, &amount);
+  int64_t n = N;
+  chpl_gpu_arg_pass(cfg, &n);
+  chpl_gpu_launch_kernel(cfg);
+  chpl_gpu_deinit_kernel_cfg(cfg);
+}
+
+static void compute_in(int *cells) {
+  static int seen[N];
+  chpl_gpu_memset(cells, 0, BYTES);
+  launch_add(cells, 3);
+  launch_add(cells, 4);
+  chpl_gpu_copy_device_to_host(seen, chpl_gpu_get_device(), cells, BYTES, 0, 0, 0);
+  for (int i = 0; i < N; i++)
+    assert_int_equal(seen[i], 7);
+}
+
+static void compute(void) {
+  int *cells = chpl_gpu_mem_array_alloc(BYTES, 0, 0, 0);
+  compute_in(cells);
+  chpl_gpu_mem_free(cells, 0, 0);
+}
+
+static void keep_errors(void) {
+  chpl_gpu_push_error_handler(NULL, NULL);
+}
+
+static const char *take_error(chpl_gpu_status_t code) {
+  assert_int_equal(chpl_gpu_last_error(), code);
+  return chpl_gpu_last_error_info()->message;
+}
+
+/* ---- Memory ---- */
+
+static void the_host_never_faults_without_concurrent_managed_access(void) {
+  start();
+  int *busy = chpl_gpu_mem_array_alloc(BYTES, 0, 0, 0);
+  int *other = chpl_gpu_mem_array_alloc(BYTES, 0, 0, 0);
+  assert_int_equal(chpl_gpu_ptr_kind(other), CHPL_GPU_PTR_UNIFIED);
+  busy[0] = 0;
+  chpl_gpu_set_task_sync(false);
+  for (int i = 0; i < 100; i++) {
+    launch_add(busy, 1);
+    other[i] = i;
+  }
+  chpl_gpu_task_fence();
+  assert_int_equal(busy[0], 100);
+  assert_int_equal(calls("cuMemAllocManaged"), 0);
+  chpl_gpu_finalize();
+}
+
+static void managed_memory_backs_unified_memory_where_it_can(void) {
+  start();
+  compute();
+  assert_int_not_equal(calls("cuMemAllocManaged"), 0);
+  chpl_gpu_finalize();
+}
+
+static void use_and_free(void *block, chpl_gpu_ptr_kind_t kind) {
+  assert_int_equal(chpl_gpu_ptr_kind(block), kind);
+  compute_in(block);
+  chpl_gpu_mem_free(block, 0, 0);
+  chpl_gpu_task_fence();
+  assert_int_equal(memory_type(block), 0);
+}
+
+static void the_vendors_blocks_go_back_to_the_vendor(void) {
+  start();
+  compute();
+  enter_primary();
+  CUdeviceptr device;
+  void *pinned;
+  MUST(cuMemAlloc, &device, BYTES);
+  MUST(cuMemAllocHost, &pinned, BYTES);
+  use_and_free(POINTER(device), CHPL_GPU_PTR_DEVICE);
+  use_and_free(pinned, CHPL_GPU_PTR_PINNED);
+  int *pooled = POINTER(alloc_from_driver_pool(BYTES));
+  compute_in(pooled);
+  chpl_gpu_mem_free(pooled, 0, 0);
+  leave_primary();
+  chpl_gpu_finalize();
+}
+
+static void so_do_its_managed_blocks(void) {
+  need_managed_memory();
+  start();
+  enter_primary();
+  CUdeviceptr managed;
+  MUST(cuMemAllocManaged, &managed, BYTES, CU_MEM_ATTACH_GLOBAL);
+  use_and_free(POINTER(managed), CHPL_GPU_PTR_UNIFIED);
+  leave_primary();
+  chpl_gpu_finalize();
+}
+
+/* ---- Contexts ---- */
+
+static void another_librarys_context_keeps_working(void) {
+  start();
+  CUcontext theirs;
+  CUdeviceptr block;
+  MUST(cuCtxCreate_v2, &theirs, 0, 0);
+  CUstream stream = new_stream();
+  for (int round = 0; round < 3; round++) {
+    compute();
+    assert_ptr_equal(current_context(), theirs);
+    MUST(cuMemAlloc, &block, BYTES);
+    MUST(cuMemsetD8Async, block, 1, BYTES, stream);
+    MUST(cuStreamSynchronize, stream);
+    MUST(cuMemFree, block);
+    MUST(cuCtxSetCurrent, NULL);
+    compute();
+    MUST(cuCtxSetCurrent, theirs);
+  }
+  chpl_gpu_finalize();
+  assert_ptr_equal(current_context(), theirs);
+  MUST(cuStreamDestroy, stream);
+  MUST(cuCtxDestroy, theirs);
+}
+
+static void another_librarys_capture_is_not_spoilt(void) {
+  start();
+  compute();
+  chpl_gpu_finalize();
+}
+
+static void using_device_1_leaves_device_0_alone(void) {
+  start();
+  assert_int_equal(chpl_gpu_num_devices, 2);
+  chpl_gpu_set_device(1);
+  compute();
+  chpl_gpu_mem_free(chpl_gpu_mem_alloc(BYTES, 0, 0, 0), 0, 0);
+  assert_int_equal(chpl_gpu_ptr_kind(&(int){0}), CHPL_GPU_PTR_HOST);
+  assert_true(has_context(1));
+  chpl_gpu_finalize();
+  assert_int_equal(calls("cuDevicePrimaryCtxRetain"), 1);
+}
+
+static void a_wild_pointer_loses_the_device(void) {
+  start();
+  int *unmapped = mmap(NULL, BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  keep_errors();
+  launch_add(unmapped, 1);
+  chpl_gpu_task_fence();
+  assert_contains(take_error(CHPL_GPU_ERR_DEVICE_LOST), "CUDA_ERROR_ILLEGAL_ADDRESS");
+  assert_null(chpl_gpu_mem_array_alloc(BYTES, 0, 0, 0));
+  take_error(CHPL_GPU_ERR_DEVICE_LOST);
+  chpl_gpu_finalize();
+}
+
+/* ---- Loading ---- */
+
+static void check_fallback(const char *reason) {
+  setenv("CHPL_GPU", "nvidia", 1);
+  keep_errors();
+  chpl_gpu_init();
+  assert_contains(take_error(CHPL_GPU_ERR_UNSUPPORTED), reason);
+  chpl_gpu_pop_error_handler();
+
+  setenv("CHPL_GPU", "auto", 1);
+  unsetenv("CHPL_GPU_NO_CPU_MODE_WARNING");
+  int warnings = memfd_create("warnings", 0);
+  int saved = dup(STDERR_FILENO);
+  dup2(warnings, STDERR_FILENO);
+  chpl_gpu_init();
+  dup2(saved, STDERR_FILENO);
+  char warning[2048] = "";
+  assert_true(pread(warnings, warning, sizeof warning - 1, 0) > 0);
+  assert_contains(warning, reason);
+  assert_string_equal(chpl_gpu_backend_name(), "cpu");
+  compute();
+  chpl_gpu_finalize();
+}
+
+static void the_stub_is_named(void) {
+  check_fallback("stub");
+}
+
+static void hidden_devices_are_named(void) {
+  check_fallback("CUDA_VISIBLE_DEVICES");
+}
+
+static void an_old_driver_is_named(void) {
+  check_fallback("too old");
+}
+
+/* The double stops a call to any other version of a function. */
+static void each_driver_gets_the_matching_symbols(void) {
+  static const char *const versions[] = {"11040", "12000", "12040", "12080", "13000", "14000"};
+  for (size_t i = 0; i < sizeof versions / sizeof *versions; i++) {
+    setenv("GPU_DOUBLE_DRIVER_VERSION", versions[i], 1);
+    start();
+    compute();
+    assert_int_equal(chpl_gpu_device_synchronize(), CHPL_GPU_OK);
+    chpl_gpu_finalize();
+  }
+}
+
+static void ptx_too_new_gives_the_log_and_the_version(void) {
+  static const char ptx[] = SAMPLE_PTX("9.9");
+  start();
+  keep_errors();
+  assert_null(chpl_gpu_get_global(chpl_gpu_register_image(ptx, sizeof ptx), "table", NULL));
+  const char *message = take_error(CHPL_GPU_ERR_BAD_IMAGE);
+  assert_contains(message, "too new");
+  assert_contains(message, "the driver supports CUDA 1");
+  assert_contains(message, "9.9");
+  chpl_gpu_finalize();
+}
+
+static void a_gpu_with_no_cubin_runs_the_ptx(void) {
+  start();
+  compute();
+  chpl_gpu_finalize();
+}
+
+static void a_gpu_with_no_code_gets_the_list_of_targets(void) {
+  start();
+  keep_errors();
+  launch_add(NULL, 0);
+  const char *message = take_error(CHPL_GPU_ERR_BAD_IMAGE);
+  assert_contains(message, "sm_30");
+  assert_contains(message, "compute_");
+  chpl_gpu_finalize();
+}
+
+static void a_steady_launch_asks_the_driver_for_nothing_else(void) {
+  start();
+  int *cells = chpl_gpu_mem_array_alloc(BYTES, 0, 0, 0);
+  compute_in(cells);
+  uint64_t before = calls("cuMem") + calls("cuModule") + calls("cuFunc") + calls("cuPointer");
+  for (int i = 0; i < 100; i++)
+    launch_add(cells, 1);
+  assert_int_equal(calls("cuMem") + calls("cuModule") + calls("cuFunc") + calls("cuPointer"),
+                   before);
+  chpl_gpu_finalize();
+}
+
+#define UNIFIED "CHPL_GPU_MEM_STRATEGY=unified_memory CHPL_GPU_UNIFIED_BACKING=auto "
+
+int main(int argc, char **argv) {
+  (void)argc;
+  static const isolated_t tests[] = {
+      ISOLATED(the_host_never_faults_without_concurrent_managed_access,
+               .settings = UNIFIED "GPU_DOUBLE_CONCURRENT_MANAGED=0"),
+      ISOLATED(managed_memory_backs_unified_memory_where_it_can,
+               .settings = UNIFIED "GPU_DOUBLE_CONCURRENT_MANAGED=1"),
+      ISOLATED(the_vendors_blocks_go_back_to_the_vendor),
+      ISOLATED(so_do_its_managed_blocks),
+      ISOLATED(another_librarys_context_keeps_working),
+      ISOLATED(another_librarys_capture_is_not_spoilt, .settings = "GPU_DOUBLE_CAPTURING=1"),
+      ISOLATED(using_device_1_leaves_device_0_alone, .settings = "GPU_DOUBLE_DEVICES=2"),
+      ISOLATED(a_wild_pointer_loses_the_device, .settings = "GPU_DOUBLE_DEVICES=1"),
+      ISOLATED(the_stub_is_named, .settings = "GPU_DOUBLE_INIT_RESULT=34"),
+      ISOLATED(hidden_devices_are_named, .settings = "CUDA_VISIBLE_DEVICES="),
+      ISOLATED(an_old_driver_is_named, .settings = "GPU_DOUBLE_DRIVER_VERSION=11020"),
+      ISOLATED(each_driver_gets_the_matching_symbols, .settings = "GPU_DOUBLE_DEVICES=1"),
+      ISOLATED(ptx_too_new_gives_the_log_and_the_version),
+      ISOLATED(a_gpu_with_no_cubin_runs_the_ptx, .settings = "GPU_DOUBLE_CAPABILITY=990"),
+      ISOLATED(a_gpu_with_no_code_gets_the_list_of_targets, .settings = "GPU_DOUBLE_CAPABILITY=30"),
+      ISOLATED(a_steady_launch_asks_the_driver_for_nothing_else,
+               .settings = "GPU_DOUBLE_DEVICES=1"),
+  };
+  return RUN_ON_CUDA(tests, argv);
+}

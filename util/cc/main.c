@@ -139,6 +139,14 @@ static bytes_t make_object(const options_t *options, input_t *inputs) {
   return object;
 }
 
+static bytes_t copy_code(const options_t *options, const input_t *input) {
+  const char *target = options->architectures.items[0];
+  for (const code_t *code = input->codes; code < input->codes + input->code_count; code++)
+    if (strcmp(code->target, target) == 0)
+      return (bytes_t){memcpy(chg_new_array(code->size, 1), code->bytes, code->size), code->size};
+  chg_die("--code-only needs a single target, such as %s, not '%s'", input->codes->target, target);
+}
+
 int main(int argc, char **argv) {
   options_t options;
   chg_parse_options(argv + (argc > 0), &options);
@@ -153,7 +161,7 @@ int main(int argc, char **argv) {
   }
   if (ferror(rules) || fclose(rules) != 0)
     chg_die("out of memory");
-  bytes_t object = make_object(&options, inputs);
+  bytes_t object = options.code_only ? copy_code(&options, inputs) : make_object(&options, inputs);
   if (options.dependency_file)
     chg_replace_file(options.dependency_file, (bytes_t){rule_text, rule_size});
   chg_replace_file(options.output, object);

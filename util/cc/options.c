@@ -18,6 +18,7 @@ static const char usage[] =
     "                       cpu, or x86-64, x86-64-v3, x86-64-v4, aarch64\n"
     "                       nvidia, or compute_70 ... compute_90, sm_70 and later\n"
     "  --handle NAME      define a hidden `chpl_gpu_image_t *NAME`\n"
+    "  --code-only        write one --arch's PTX, cubin or library alone, for reading\n"
     "  --target TRIPLE    the host, such as aarch64-linux-gnu\n"
     "  -g                 let a debugger see into CPU code; without -O, as -O0\n"
     "  -O0                do not optimise CPU code; any other level is the default\n"
@@ -174,6 +175,8 @@ static void take_option(parser_t *parser) {
   }
   if (chg_is_among(argument, "-O -O0 -O1 -O2 -O3 -Os -Oz -Og -Ofast"))
     parser->level = argument;
+  else if (strcmp(argument, "--code-only") == 0)
+    parser->options->code_only = true;
   else if (chg_starts_with(argument, "-g"))
     parser->debug = strcmp(argument, "-g0") != 0;
   else if (chg_starts_with(argument, "-fsanitize="))
@@ -193,6 +196,8 @@ static void check(const options_t *options) {
   if (handle &&
       (fnmatch("[A-Za-z_]*", handle, 0) != 0 || fnmatch("*[!A-Za-z0-9_]*", handle, 0) == 0))
     chg_die("--handle: '%s' is not a C identifier", handle);
+  if (options->code_only && (options->inputs.count != 1 || options->architectures.count != 1))
+    chg_die("--code-only takes one input and one --arch");
   if (!matches(triple, (const char *const[]){"x86_64-*linux*", "aarch64-*linux*", NULL}))
     chg_die("--target: '%s' is not Linux on x86_64 or aarch64", triple);
   for (size_t i = 0; i < options->inputs.count; i++) {

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define RUN_INDEPENDENT_THREADS "chg_shim_run_independent_threads"
+
 typedef struct {
   const lower_module_t *module;
   LLVMModuleRef ir;
@@ -108,7 +110,7 @@ static void add_entry(unit_t *unit, const code_kernel_t *kernel, LLVMValueRef th
   bool loops = !(kernel->flags & KERNEL_COOPERATES);
   bool optimise = unit->module->options->optimise_cpu;
   const char *runner = !loops                   ? "chg_shim_run_thread"
-                       : is_independent(thread) ? "chg_shim_run_independent_threads"
+                       : is_independent(thread) ? RUN_INDEPENDENT_THREADS
                                                 : "chg_shim_run_block";
   LLVMValueRef guards = chg_split_guards(thread, loops && optimise);
   LLVMSetLinkage(thread, LLVMInternalLinkage);
@@ -131,6 +133,23 @@ static void add_entry(unit_t *unit, const code_kernel_t *kernel, LLVMValueRef th
       LLVMCreateEnumAttribute(unit->module->context, chg_ir_attribute_kind("alwaysinline"), 0));
   LLVMBuildRetVoid(builder);
   LLVMDisposeBuilder(builder);
+}
+
+/* The pragma that tells the vectoriser of independence also orders it to vectorise at any cost.
+ * Overwrite that part with a copy of another. */
+static void make_vectorising_optional(LLVMValueRef function) {
+  static const char loop_kind[] = "llvm.loop", order[] = "llvm.loop.vectorize.enable";
+  unsigned kind = LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(function)), loop_kind,
+                                           sizeof loop_kind - 1);
+  EACH_INSTRUCTION(branch, function) {
+    LLVMValueRef loop = LLVMGetMetadata(branch, kind);
+    for (unsigned i = 2; loop && i < LLVMGetMDNodeNumOperands(loop); i++) {
+      unsigned length;
+      const char *name = LLVMGetMDString(LLVMGetOperand(LLVMGetOperand(loop, i), 0), &length);
+      if (length == sizeof order - 1 && memcmp(name, order, length) == 0)
+        LLVMReplaceMDNodeOperandWith(loop, i, LLVMValueAsMetadata(LLVMGetOperand(loop, 1)));
+    }
+  }
 }
 
 static void add_text_attribute(LLVMValueRef function, const char *name, const char *value) {
@@ -188,6 +207,9 @@ static void lower(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMach
     LLVMDisposeDIBuilder(unit.debug);
   }
   chg_link_shim(ir, chg_shim_cpu, NULL);
+  LLVMValueRef independent = LLVMGetNamedFunction(ir, RUN_INDEPENDENT_THREADS);
+  if (independent)
+    make_vectorising_optional(independent);
   suit_host(&unit);
   chg_ir_run_passes(ir, machine,
                     optimise ? "function(sroa),always-inline,always-inline,default<O3>"

@@ -71,6 +71,20 @@ static size_t force_inline(LLVMValueRef function, const value_map_t *users, valu
   return size;
 }
 
+/* People write `restrict` on an array whose elements threads pass to each other across a barrier.
+ * LLVM would take it to mean that nothing at the barrier can change the array. */
+static void forget_restrict_at_barriers(LLVMModuleRef ir) {
+  chg_ir_run_passes(ir, NULL, "function(sroa),cgscc(function-attrs)");
+  value_map_t waiters = {0};
+  chg_add_waiters(ir, &waiters);
+  EACH_FUNCTION(function, ir) {
+    for (int i = 1; chg_map_get(&waiters, function) && i <= (int)LLVMCountParams(function); i++)
+      if (!chg_ir_attribute(function, i, "readonly"))
+        chg_ir_remove_attribute(function, i, "noalias");
+  }
+  chg_map_clear(&waiters);
+}
+
 static void inline_context_users(LLVMModuleRef ir) {
   value_map_t users = {0}, sizes = {0};
   chg_ir_add_users(ir, LLVMGetNamedFunction(ir, CONTEXT_MARKER), &users);
@@ -104,9 +118,11 @@ static void rename_marker(LLVMModuleRef ir, const char *marker, const char *name
   }
 }
 
-void chg_bind_contexts(LLVMModuleRef ir, bitcode_t shim, bool inline_users) {
+void chg_bind_contexts(LLVMModuleRef ir, bitcode_t shim, bool optimise) {
+  if (optimise)
+    forget_restrict_at_barriers(ir);
   chg_link_shim(ir, shim, NULL);
-  if (inline_users)
+  if (optimise)
     inline_context_users(ir);
   EACH_FUNCTION(function, ir) {
     if (is_entry(function))

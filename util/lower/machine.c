@@ -41,12 +41,15 @@ LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, c
   char *normal = LLVMNormalizeTargetTriple(triple), *message;
   LLVMTargetRef target;
   LLVMTargetMachineRef machine = NULL;
+  /* With a small model, the optimiser makes tables of relative addresses, which PTX cannot say. */
+  LLVMCodeModel model =
+      chg_starts_with(triple, "nvptx") ? LLVMCodeModelLarge : LLVMCodeModelDefault;
   if (LLVMGetTargetFromTriple(normal, &target, &message))
     fail_with(error, triple, message);
   else
     machine = LLVMCreateTargetMachine(target, normal, processor, features,
                                       optimise ? LLVMCodeGenLevelAggressive : LLVMCodeGenLevelNone,
-                                      LLVMRelocPIC, LLVMCodeModelDefault);
+                                      LLVMRelocPIC, model);
   LLVMDisposeMessage(normal);
   return machine;
 }

@@ -59,6 +59,8 @@ bool chg_check_constructs(LLVMModuleRef ir, lower_error_t *error);
 bool chg_check_references(LLVMModuleRef ir, lower_error_t *error);
 
 bool chg_describe(lower_module_t *module, lower_error_t *error);
+/* Adds the functions that may wait for other threads. */
+void chg_add_waiters(LLVMModuleRef ir, value_map_t *waiters);
 void chg_symbols_free(code_symbols_t *symbols);
 
 typedef struct {
@@ -91,8 +93,8 @@ LLVMValueRef chg_take_body(LLVMModuleRef ir, const char *name);
 void chg_call_body(LLVMBuilderRef builder, LLVMValueRef body, LLVMValueRef *arguments);
 void chg_keep_context(LLVMBuilderRef builder, LLVMValueRef context);
 /* Links the target's shim, and replaces its markers. Each function that is not internal must have
- * called chg_keep_context first of all. Without `inline_users`, the context goes by the slot. */
-void chg_bind_contexts(LLVMModuleRef ir, bitcode_t shim, bool inline_users);
+ * called chg_keep_context first of all. Without `optimise`, the context goes by the slot. */
+void chg_bind_contexts(LLVMModuleRef ir, bitcode_t shim, bool optimise);
 /* An entry for each kernel, taking the launch state and then its parameters. */
 void chg_add_gpu_entries(const lower_module_t *module, LLVMModuleRef ir, LLVMCallConv convention);
 /* After optimisation: the host may copy to any variable that it can name. */

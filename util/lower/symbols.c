@@ -85,13 +85,17 @@ static bool describe_kernel(LLVMValueRef function, code_kernel_t *kernel, lower_
   return check_name(kernel->name, error) && lay_out_parameters(function, kernel, error);
 }
 
-static void add_flags(LLVMModuleRef ir, code_kernel_t *kernels, size_t count) {
+void chg_add_waiters(LLVMModuleRef ir, value_map_t *waiters) {
   static const char *const waits[] = {"chpl_gpu_force_sync", "chpl_gpu_force_warp_sync",
                                       "chpl_gpu_ballot", "chg_shim_shuffle_32",
                                       "chg_shim_shuffle_64"};
-  value_map_t cooperate = {0}, print = {0};
   for (size_t i = 0; i < COUNT_OF(waits); i++)
-    chg_ir_add_users(ir, LLVMGetNamedFunction(ir, waits[i]), &cooperate);
+    chg_ir_add_users(ir, LLVMGetNamedFunction(ir, waits[i]), waiters);
+}
+
+static void add_flags(LLVMModuleRef ir, code_kernel_t *kernels, size_t count) {
+  value_map_t cooperate = {0}, print = {0};
+  chg_add_waiters(ir, &cooperate);
   chg_ir_add_users(ir, LLVMGetNamedFunction(ir, "chg_shim_append_record"), &print);
   for (size_t i = 0; i < count; i++) {
     LLVMValueRef function = LLVMGetNamedFunction(ir, kernels[i].name);

@@ -1,0 +1,108 @@
+/* The solver's kernels, one for each parallel loop. */
+#include <chpl-gpu-device.h>
+
+#include "layout.h"
+
+_Static_assert((CG_SUM_WIDTH * CG_SUM_WIDTH) == CG_BLOCK_SIZE, "two steps must sum a block");
+
+static int64_t first_entry(int64_t row) {
+  return row / CG_SLICE_ROWS * CG_SLICE_ENTRIES + row % CG_SLICE_ROWS;
+}
+
+static int inside(int64_t coordinate, int64_t size) {
+  return coordinate >= 0 && coordinate < size;
+}
+
+/* HPCG's problem: 26 on the diagonal, -1 for each neighbour, and a solution of all ones. */
+CHPL_GPU_KERNEL void cg_assemble(double *restrict values, int32_t *restrict columns,
+                                 double *restrict b, int64_t size) {
+  int64_t row = chpl_gpu_global_id();
+  if (row >= size * size * size)
+    return;
+  double row_sum = 0;
+  for (int64_t k = 0; k < CG_ROW_ENTRIES; k++) {
+    int64_t x = row % size + k % 3 - 1;
+    int64_t y = row / size % size + k / 3 % 3 - 1;
+    int64_t z = row / size / size + k / 9 - 1;
+    int64_t column = row;
+    double value = 0;
+    if (inside(x, size) && inside(y, size) && inside(z, size)) {
+      column = (z * size + y) * size + x;
+      value = column == row ? 26 : -1;
+    }
+    values[first_entry(row) + k * CG_SLICE_ROWS] = value;
+    columns[first_entry(row) + k * CG_SLICE_ROWS] = (int32_t)column;
+    row_sum += value;
+  }
+  b[row] = row_sum;
+}
+
+CHPL_GPU_KERNEL void cg_start(double *restrict x, double *restrict r, double *restrict p,
+                              const double *restrict b, int64_t rows) {
+  int64_t i = chpl_gpu_global_id();
+  if (i < rows) {
+    x[i] = 0;
+    r[i] = p[i] = b[i];
+  }
+}
+
+CHPL_GPU_KERNEL void cg_multiply(double *restrict ap, const double *restrict values,
+                                 const int32_t *restrict columns, const double *restrict p,
+                                 int64_t rows) {
+  int64_t row = chpl_gpu_global_id();
+  if (row >= rows)
+    return;
+  int64_t first = first_entry(row);
+  double sum = 0;
+#pragma unroll
+  for (int64_t k = 0; k < CG_ROW_ENTRIES; k++)
+    sum += values[first + k * CG_SLICE_ROWS] * p[columns[first + k * CG_SLICE_ROWS]];
+  ap[row] = sum;
+}
+
+/* One sum per tile, added in a fixed order, so that every run gives the same bits. */
+CHPL_GPU_KERNEL void cg_dot(double *restrict tile_sums, const double *restrict u,
+                            const double *restrict v, int64_t rows) {
+  static CHPL_GPU_SHARED double sums[CG_BLOCK_SIZE];
+  uint32_t thread = chpl_gpu_getThreadIdxX();
+  int64_t tile = chpl_gpu_getBlockIdxX();
+
+  double sum = 0;
+#pragma unroll
+  for (int64_t k = 0; k < CG_DOT_ELEMENTS; k++) {
+    int64_t i = tile * CG_DOT_TILE + k * CG_BLOCK_SIZE + thread;
+    if (i < rows)
+      sum += u[i] * v[i];
+  }
+  sums[thread] = sum;
+  chpl_gpu_force_sync();
+  if (thread >= CG_SUM_WIDTH)
+    return;
+
+  for (uint32_t k = 1; k < CG_SUM_WIDTH; k++)
+    sum += sums[thread + k * CG_SUM_WIDTH];
+  sums[thread] = sum;
+  chpl_gpu_force_sync();
+  if (thread > 0)
+    return;
+
+  for (uint32_t k = 1; k < CG_SUM_WIDTH; k++)
+    sum += sums[k];
+  tile_sums[tile] = sum;
+}
+
+CHPL_GPU_KERNEL void cg_step(double *restrict x, double *restrict r, const double *restrict p,
+                             const double *restrict ap, double alpha, int64_t rows) {
+  int64_t i = chpl_gpu_global_id();
+  if (i < rows) {
+    x[i] += alpha * p[i];
+    r[i] -= alpha * ap[i];
+  }
+}
+
+CHPL_GPU_KERNEL void cg_turn(double *restrict p, const double *restrict r, double beta,
+                             int64_t rows) {
+  int64_t i = chpl_gpu_global_id();
+  if (i < rows)
+    p[i] = r[i] + beta * p[i];
+}

@@ -1,0 +1,106 @@
+/* The solver's host code, in the calls that a compiler emits for parallel loops. */
+#include "solver.h"
+
+#include <chpl-gpu.h>
+#include <math.h>
+
+#include "layout.h"
+
+/* A parallel loop at this line. The arguments are the addresses of the kernel's. */
+#define FORALL(problem, kernel, threads, ...)                                                      \
+  launch(kernel, threads, (void *[]){__VA_ARGS__},                                                 \
+         (int)(sizeof((void *[]){__VA_ARGS__}) / sizeof(void *)), __LINE__, (problem)->file)
+
+#define NEW_ARRAY(problem, type, count)                                                            \
+  chpl_gpu_mem_array_alloc((size_t)(count) * sizeof(type), 0, __LINE__, (problem)->file)
+
+static void launch(const char *kernel, int64_t threads, void **args, int arg_count, int32_t line,
+                   int32_t file) {
+  void *cfg =
+      chpl_gpu_init_kernel_cfg(kernel, threads, CG_BLOCK_SIZE, arg_count, 0, 0, 0, line, file);
+  for (int i = 0; i < arg_count; i++)
+    chpl_gpu_arg_pass(cfg, args[i]);
+  chpl_gpu_launch_kernel(cfg);
+  chpl_gpu_deinit_kernel_cfg(cfg);
+}
+
+static int64_t divide_up(int64_t n, int64_t by) {
+  return (n + by - 1) / by;
+}
+
+cg_problem_t cg_create(int64_t size) {
+  cg_problem_t cg = {
+      .file = chpl_gpu_register_filename(__FILE__), .size = size, .rows = size * size * size};
+  cg.tiles = divide_up(cg.rows, CG_DOT_TILE);
+  int64_t entries = divide_up(cg.rows, CG_SLICE_ROWS) * CG_SLICE_ENTRIES;
+  cg.values = NEW_ARRAY(&cg, double, entries);
+  cg.columns = NEW_ARRAY(&cg, int32_t, entries);
+  cg.b = NEW_ARRAY(&cg, double, cg.rows);
+  cg.x = NEW_ARRAY(&cg, double, cg.rows);
+  cg.r = NEW_ARRAY(&cg, double, cg.rows);
+  cg.p = NEW_ARRAY(&cg, double, cg.rows);
+  cg.ap = NEW_ARRAY(&cg, double, cg.rows);
+  cg.tile_sums = chpl_gpu_alloc(CHPL_GPU_PTR_PINNED, chpl_gpu_get_device(),
+                                (size_t)cg.tiles * sizeof(double), 0, __LINE__, cg.file);
+  FORALL(&cg, "cg_assemble", cg.rows, &cg.values, &cg.columns, &cg.b, &cg.size);
+  chpl_gpu_task_fence();
+  return cg;
+}
+
+void cg_destroy(cg_problem_t *cg) {
+  void *blocks[] = {cg->values, cg->columns, cg->b, cg->x, cg->r, cg->p, cg->ap, cg->tile_sums};
+  for (size_t i = 0; i < sizeof blocks / sizeof blocks[0]; i++)
+    chpl_gpu_mem_free(blocks[i], __LINE__, cg->file);
+}
+
+static double dot(cg_problem_t *cg, double *u, double *v) {
+  FORALL(cg, "cg_dot", cg->tiles * CG_BLOCK_SIZE, &cg->tile_sums, &u, &v, &cg->rows);
+  chpl_gpu_task_fence();
+  double sum = 0;
+  for (int64_t tile = 0; tile < cg->tiles; tile++)
+    sum += cg->tile_sums[tile];
+  return sum;
+}
+
+cg_progress_t cg_solve(cg_problem_t *cg, int max_iterations, void (*observe)(cg_progress_t)) {
+  /* Launches queue up, and the host waits only for the dot products. */
+  bool was_sync = chpl_gpu_set_task_sync(false);
+
+  FORALL(cg, "cg_start", cg->rows, &cg->x, &cg->r, &cg->p, &cg->b, &cg->rows);
+  double first_rr = dot(cg, cg->r, cg->r);
+  double rr = first_rr;
+  cg_progress_t progress = {.iterations = 0, .residual = 1};
+  while (progress.iterations < max_iterations && progress.residual > CG_TOLERANCE) {
+    FORALL(cg, "cg_multiply", cg->rows, &cg->ap, &cg->values, &cg->columns, &cg->p, &cg->rows);
+    double alpha = rr / dot(cg, cg->p, cg->ap);
+    FORALL(cg, "cg_step", cg->rows, &cg->x, &cg->r, &cg->p, &cg->ap, &alpha, &cg->rows);
+    double next_rr = dot(cg, cg->r, cg->r);
+    double beta = next_rr / rr;
+    FORALL(cg, "cg_turn", cg->rows, &cg->p, &cg->r, &beta, &cg->rows);
+    rr = next_rr;
+    progress = (cg_progress_t){progress.iterations + 1, sqrt(rr / first_rr)};
+    if (observe)
+      observe(progress);
+  }
+
+  chpl_gpu_task_fence();
+  chpl_gpu_set_task_sync(was_sync);
+  return progress;
+}
+
+double cg_error(const cg_problem_t *cg) {
+  size_t bytes = (size_t)cg->rows * sizeof(double);
+  double *x = chpl_gpu_mem_alloc(bytes, 0, __LINE__, cg->file);
+  chpl_gpu_copy_device_to_host(x, chpl_gpu_get_device(), cg->x, bytes, 0, __LINE__, cg->file);
+  double error = 0;
+  for (int64_t i = 0; i < cg->rows; i++)
+    error = fmax(error, isnan(x[i]) ? INFINITY : fabs(x[i] - 1));
+  chpl_gpu_mem_free(x, __LINE__, cg->file);
+  return error;
+}
+
+double cg_operations(const cg_problem_t *cg, int iterations) {
+  /* A multiply and an add for each nonzero, and for each row in two dots and three updates. */
+  double nonzeros = pow((double)(3 * cg->size - 2), 3);
+  return 2 * (nonzeros + 5 * (double)cg->rows) * iterations;
+}

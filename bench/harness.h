@@ -1,0 +1,56 @@
+/* What every benchmark program shares: the command line, timing in rounds, and the rows.
+ * docs/performance.md describes the method. */
+#ifndef BENCH_HARNESS_H
+#define BENCH_HARNESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* One way to do a job. A round is prepare, run and verify, of which only run is timed. */
+typedef struct {
+  const char *name;             /* of a peer */
+  void (*prepare)(void *state); /* draws fresh inputs and spoils the outputs */
+  void (*run)(void *state);     /* returns when the work is done */
+  bool (*verify)(void *state);
+  void *state;
+} bench_side_t;
+
+typedef enum {
+  BENCH_TIME,    /* microseconds per unit of work; ours / peer is at most the target */
+  BENCH_SPEEDUP, /* microseconds per unit of work; peer / ours is at least the target */
+  BENCH_BYTES,   /* GB/s; ours / peer is at least the target */
+  BENCH_FLOPS,   /* GFLOP/s; ours / peer is at least the target */
+} bench_measure_t;
+
+typedef struct {
+  const char *name;
+  bench_measure_t measure;
+  double work; /* the calls, bytes or operations of one run */
+  double target;
+  bench_side_t ours, peer;
+} bench_job_t;
+
+/* Reads the command line and starts the runtime on that back end, or skips the program. */
+void bench_start(int argc, char **argv, const char *backend);
+/* The program's exit status: a missed target is a success, and no row at all is a skip. */
+int bench_finish(void);
+/* Says why, and exits with the status that Automake counts as a skip. */
+__attribute__((noreturn)) void bench_skip(const char *reason);
+
+/* Whether the command line asks for this row; lets a program leave out costly set-up. */
+bool bench_wants(const char *name);
+/* Times both sides and prints the row, if it is wanted. A wrong result ends the program. */
+void bench_compare(const bench_job_t *job);
+/* Prints the row of a count that should be 0. `control` is what the same counter saw where it had
+ * to see something; if it saw nothing, the program ends. */
+void bench_count(const char *name, uint64_t count, const char *control_name, uint64_t control);
+
+/* One seeded sequence, for the main thread. */
+uint64_t bench_random(void);
+double bench_random_real(void); /* in [1, 2) */
+
+/* Ends the program if there is no room. */
+void *bench_alloc(size_t bytes);
+
+#endif

@@ -8,12 +8,12 @@
 # Kernels. Name the file NAME.gpu.c, list it in KERNEL_FILES (never in a _SOURCES variable), and
 # link its object, which defines the handle `chpl_gpu_image_t *NAME_image` (with _ for each -):
 #
-#   KERNEL_FILES += examples/cg.gpu.c
-#   examples_cg_LDADD = examples/cg.gpu.o libchplgpu.la
+#   KERNEL_FILES += examples/sum.gpu.c
+#   examples_sum_LDADD = examples/sum.gpu.o libchplgpu.la
 #   libchplgpu_la_LIBADD += runtime/fill.gpu.lo       # .lo for a library; under runtime/ and gpu/
 #                                                     # the handle is chg_NAME_image
-#   examples/cg.gpu.o: KERNEL_FLAGS = --arch cpu      # optional: more options
-#   examples/cg.gpu.o: KERNEL_HANDLE = solver         # optional: another handle, or none if empty
+#   examples/sum.gpu.o: KERNEL_FLAGS = --arch cpu     # optional: more options
+#   examples/sum.gpu.o: KERNEL_HANDLE = sums          # optional: another handle, or none if empty
 #
 # CUDA C. List NAME.cu in CUDA_FILES, outside any conditional. Under `if HAVE_NVCC`, link
 # NAME.cu.o and $(CUDART_LIBS), or depend on NAME.cu.ptx, NAME.cu.cubin or NAME.cu.fatbin:

@@ -1,4 +1,7 @@
 /* Halts and faults: what the error holds, and which call raises it. */
+#include <signal.h>
+#include <sys/prctl.h>
+
 #include "tests/conformance/suite.h"
 
 static void assert_launched_at_site(const chpl_gpu_error_t *error, const char *kernel) {
@@ -161,6 +164,17 @@ PROGRAM(write_through_a_wild_pointer) {
   assert_launched_at_site(error, "add_to_each");
   assert_raises_at_site(LAUNCH_AT_SITE("count_threads", 1, 1, &wild), DEVICE_LOST, "");
   assert_raises_at_site(chpl_gpu_mem_array_alloc(64, 0, SITE), DEVICE_LOST, "");
+}
+
+PROGRAM(fault_on_the_cpu) {
+  assert_int_equal(prctl(PR_SET_DUMPABLE, 0), 0);
+  chpl_gpu_init();
+  AND_WAIT(LAUNCH("add_to_each", 1, 1, INT64(4096), INT(1), INT64(1)));
+}
+
+TEST(a_wild_pointer_faults_on_the_cpu_as_in_c) {
+  outcome_t outcome = run_program("fault_on_the_cpu", STRINGS(ON_CPU));
+  assert_true(outcome.status == 128 + SIGSEGV || mentions(outcome.err, "Sanitizer: SEGV"));
 }
 
 TEST(a_wild_pointer_is_one_error_and_later_calls_fail_at_once) {

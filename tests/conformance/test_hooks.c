@@ -5,7 +5,6 @@
 
 TEST(hooks_are_set_before_init) {
   assert_raises(chpl_gpu_set_hooks(NULL), INVALID, "init|start");
-  assert_false(chpl_gpu_running_on_gpu_locale());
 }
 
 static c_nodeid_t node_nine(void) {

@@ -124,10 +124,12 @@ TEST(closing_a_plugin_waits_for_its_work_and_spoils_its_kernels) {
   (void)chpl_gpu_set_task_sync(false);
   finish_launch(map_0_cfg(kernel), ARGUMENTS(&out, INT64(ticks_in(15))));
   void *unfinished = map_0_cfg(kernel);
+  chpl_gpu_arg_pass(unfinished, &out);
+  chpl_gpu_arg_pass(unfinished, INT64(0));
   assert_int_equal(dlclose(plugin), 0);
   assert_int_equal(*out, 1);
   assert_raises_at_site(map_0_cfg(kernel), NO_KERNEL, "");
-  assert_raises_at_site(finish_launch(unfinished, ARGUMENTS(&out, INT64(0))), NO_KERNEL, "");
+  assert_raises_at_site(finish_launch(unfinished, NULL), NO_KERNEL, "");
   assert_raises_at_site(LAUNCH_AT_SITE("map_0", 1, 1, &out, INT64(0)), NO_KERNEL, "map_0");
 }
 

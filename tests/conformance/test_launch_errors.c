@@ -100,7 +100,8 @@ TEST(a_value_of_the_wrong_size_may_be_given_again) {
   chpl_gpu_status_t status = CHPL_GPU_OK;
   assert_raises_at_site(status = chpl_gpu_arg_value(cfg, INT64(5), 8), INVALID, "8", "4");
   assert_int_equal(status, CHPL_GPU_ERR_INVALID);
-  assert_raises_at_site(chpl_gpu_arg_value(cfg, host_memory(40000), 40000), INVALID, "40000", "4");
+  assert_raises_at_site(chpl_gpu_arg_value(cfg, host_memory(40000), 40000), INVALID, "40000",
+                        "limit");
   finish_launch(cfg, ARGUMENTS(INT(5), INT64(1)));
   assert_int_equal(load_int(cell), 5);
 }

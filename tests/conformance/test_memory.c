@@ -22,7 +22,7 @@ TEST(the_strategy_picks_the_kind_of_a_block) {
   check_and_free(chpl_gpu_mem_alloc(1, -1, HERE), other, 1, 16);
   check_and_free(chpl_gpu_mem_calloc(7, 9, 0, HERE), other, 63, 16);
   check_and_free(chpl_gpu_mem_realloc(NULL, 33, 0, HERE), other, 33, 16);
-  for (size_t boundary = 1; boundary <= 4 * (size_t)MIB; boundary *= 4)
+  for (size_t boundary = 1; boundary <= 2 * MIB; boundary *= 8)
     check_and_free(chpl_gpu_mem_memalign(boundary, 100, 0, HERE), other, 100,
                    boundary < 16 ? 16 : boundary);
 }

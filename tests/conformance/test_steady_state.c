@@ -51,17 +51,18 @@ int posix_memalign(void **memptr, size_t alignment, size_t size) {
 #endif
 
 /* What a driver allocates for itself is not the runtime's doing. */
-static size_t allocations_in(void (*work)(int *cell), int *cell) {
+static const char *who_allocates_in(void (*work)(int *cell), int *cell) {
   call_count = 0;
   watching = true;
   work(cell);
   watching = false;
-  size_t ours = 0;
   for (size_t i = 0; i < call_count; i++) {
     Dl_info caller;
-    ours += !dladdr(callers[i], &caller) || !mentions(caller.dli_fname, "libcuda|libamdhip");
+    assert_true(dladdr(callers[i], &caller));
+    if (!mentions(caller.dli_fname, "libcuda|libamdhip"))
+      return caller.dli_fname;
   }
-  return ours;
+  return "nobody";
 }
 
 static void ask_for_a_name(int *cell) {
@@ -89,9 +90,10 @@ static void launch_in_every_way(int *cell) {
 
 TEST(a_launch_in_steady_state_allocates_nothing) {
   skip_unless(CAN_WATCH, "AddressSanitizer has the allocator");
-  assert_int_not_equal(allocations_in(ask_for_a_name, INT(0)), 0); /* the watch works */
+  assert_string_not_equal(who_allocates_in(ask_for_a_name, INT(0)), "nobody"); /* the watch works */
   int *cell = zeroed_array(sizeof *cell);
-  store_slowly(cell, 0); /* so that the queue gets as deep as it ever will */
-  launch_in_every_way(cell);
-  assert_int_equal(allocations_in(launch_in_every_way, cell), 0);
+  /* Long enough for each config that earlier tests left to have served each kind of launch. */
+  for (int pass = 0; pass < 20; pass++)
+    launch_in_every_way(cell);
+  assert_string_equal(who_allocates_in(launch_in_every_way, cell), "nobody");
 }

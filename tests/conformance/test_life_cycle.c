@@ -137,8 +137,10 @@ PROGRAM(fork_and_exit_in_the_midst_of_work) {
 }
 
 TEST(fork_and_exit_neither_hang_nor_crash) {
-  assert_string_equal(run_cleanly("fork_and_exit_in_the_midst_of_work", NULL),
-                      "cleaned up\ncleaned up\n");
+  /* LeakSanitizer cannot check a child whose parent had threads, and warns that it cannot. */
+  assert_string_equal(
+      run_cleanly("fork_and_exit_in_the_midst_of_work", STRINGS("LSAN_OPTIONS=detect_leaks=0")),
+      "cleaned up\ncleaned up\n");
 }
 
 TEST(the_runtime_says_what_it_is) {

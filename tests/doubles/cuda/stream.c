@@ -44,9 +44,14 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx) {
   return CUDA_SUCCESS;
 }
 
+/* How often a caller polls depends on timing, so only a poll that succeeds is numbered. */
+static int end_poll(int result) {
+  return result == DBL_OK ? cuda_admit(CONTEXT | FALLIBLE) : result;
+}
+
 CUresult cuStreamQuery(CUstream hStream) {
-  STREAM_ENTRY(FALLIBLE | UNSAFE, hStream);
-  return dbl_stream_query(stream);
+  STREAM_ENTRY(UNSAFE, hStream);
+  return end_poll(dbl_stream_query(stream));
 }
 
 CUresult cuStreamSynchronize(CUstream hStream) {
@@ -92,8 +97,8 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
 }
 
 CUresult cuEventQuery(CUevent hEvent) {
-  CUDA_ENTRY(CONTEXT | FALLIBLE | UNSAFE);
-  return dbl_event_query((dbl_event_t *)hEvent);
+  CUDA_ENTRY(CONTEXT | UNSAFE);
+  return end_poll(dbl_event_query((dbl_event_t *)hEvent));
 }
 
 CUresult cuEventSynchronize(CUevent hEvent) {

@@ -5,6 +5,7 @@ chpl_gpu_cc_SOURCES = util/cc/cc.h util/cc/files.c util/cc/front_end.c util/cc/m
   util/cc/options.c
 chpl_gpu_cc_CPPFLAGS = $(AM_CPPFLAGS) -DCHG_BINDIR_TO_KERNEL_INCLUDE='"$(shell \
   realpath -ms --relative-to='$(bindir)' '$(kernelincludedir)')"'
+LINT_CPPFLAGS += -DCHG_BINDIR_TO_KERNEL_INCLUDE=__FILE__
 chpl_gpu_cc_LDADD = libchg_lower.la libchg_image.la
 EXTRA_chpl_gpu_cc_DEPENDENCIES = $(nodist_kernelinclude_DATA)
 

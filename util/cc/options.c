@@ -96,9 +96,10 @@ static bool take_value(parser_t *parser, const char *name, const char **value) {
   if (!chg_starts_with(*parser->next, name))
     return false;
   const char *rest = *parser->next + strlen(name);
-  if (*rest && name[1] == '-' && *rest++ != '=')
+  bool is_long = name[1] == '-';
+  if (*rest && is_long && *rest != '=')
     return false;
-  *value = strcmp(*parser->next, name) == 0 ? *++parser->next : rest;
+  *value = *rest ? rest + is_long : *++parser->next;
   if (!*value)
     chg_die("%s needs a value", name);
   return true;

@@ -14,8 +14,20 @@
 typedef struct {
   const lower_module_t *module;
   LLVMModuleRef ir;
-  LLVMDIBuilderRef debug; /* NULL until a kernel has debug information */
+  LLVMDIBuilderRef debug;
 } unit_t;
+
+/* The C API can only add functions to a new compile unit, and a second one confuses gdb. */
+static void share_compile_unit(LLVMContextRef context, LLVMMetadataRef from, LLVMMetadataRef to) {
+  LLVMValueRef source = LLVMMetadataAsValue(context, from);
+  for (unsigned i = 0; i < LLVMGetMDNodeNumOperands(source); i++) {
+    LLVMValueRef operand = LLVMGetOperand(source, i);
+    if (operand &&
+        LLVMGetMetadataKind(LLVMValueAsMetadata(operand)) == LLVMDICompileUnitMetadataKind)
+      LLVMReplaceMDNodeOperandWith(LLVMMetadataAsValue(context, to), i,
+                                   LLVMValueAsMetadata(operand));
+  }
+}
 
 /* Inlined code keeps its lines only inside a function that has some of its own. */
 static LLVMBuilderRef begin_wrapper(unit_t *unit, LLVMValueRef wrapper, LLVMValueRef wrapped) {
@@ -24,12 +36,6 @@ static LLVMBuilderRef begin_wrapper(unit_t *unit, LLVMValueRef wrapper, LLVMValu
   if (!inner)
     return builder;
   LLVMMetadataRef file = LLVMDIScopeGetFile(inner);
-  if (!unit->debug) {
-    unit->debug = LLVMCreateDIBuilder(unit->ir);
-    LLVMDIBuilderCreateCompileUnit(unit->debug, LLVMDWARFSourceLanguageC11, file, "", 0, true, "",
-                                   0, 0, "", 0, LLVMDWARFEmissionFull, 0, false, false, "", 0, "",
-                                   0);
-  }
   const char *name = chg_ir_name(wrapper);
   unsigned line = LLVMDISubprogramGetLine(inner);
   LLVMMetadataRef type =
@@ -37,6 +43,7 @@ static LLVMBuilderRef begin_wrapper(unit_t *unit, LLVMValueRef wrapper, LLVMValu
   LLVMMetadataRef outer =
       LLVMDIBuilderCreateFunction(unit->debug, file, name, strlen(name), "", 0, file, line, type,
                                   false, true, line, LLVMDIFlagArtificial, true);
+  share_compile_unit(unit->module->context, inner, outer);
   LLVMSetSubprogram(wrapper, outer);
   LLVMDIBuilderFinalizeSubprogram(unit->debug, outer);
   LLVMSetCurrentDebugLocation2(
@@ -182,10 +189,25 @@ static void suit_host(const unit_t *unit) {
   }
 }
 
+static void move_to_hook(LLVMModuleRef ir, const char *list_name, const char *function_name,
+                         const char *section) {
+  LLVMValueRef list = LLVMGetNamedGlobal(ir, list_name);
+  if (!list)
+    return;
+  LLVMDeleteGlobal(list);
+  chg_ir_add_hook(LLVMGetNamedFunction(ir, function_name), section);
+}
+
+static void add_address_checks(LLVMModuleRef ir, LLVMTargetMachineRef machine) {
+  chg_ir_run_passes(ir, machine, "asan");
+  move_to_hook(ir, "llvm.global_ctors", "asan.module_ctor", ".init_array");
+  move_to_hook(ir, "llvm.global_dtors", "asan.module_dtor", ".fini_array");
+}
+
 static void lower(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMachineRef machine) {
   const code_symbols_t *symbols = &module->symbols;
   bool optimise = module->options->optimise_cpu;
-  unit_t unit = {module, ir, NULL};
+  unit_t unit = {module, ir, LLVMCreateDIBuilder(ir)};
   chg_ir_retarget(ir, machine);
   chg_shared_to_offsets(module, ir);
   LLVMValueRef *threads = chg_new_array(symbols->kernel_count, sizeof(LLVMValueRef));
@@ -202,10 +224,7 @@ static void lower(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMach
   for (size_t i = 0; i < symbols->kernel_count; i++)
     add_entry(&unit, &symbols->kernels[i], threads[i]);
   free(threads);
-  if (unit.debug) {
-    LLVMDIBuilderFinalize(unit.debug);
-    LLVMDisposeDIBuilder(unit.debug);
-  }
+  LLVMDisposeDIBuilder(unit.debug);
   chg_link_shim(ir, chg_shim_cpu, NULL);
   LLVMValueRef independent = LLVMGetNamedFunction(ir, RUN_INDEPENDENT_THREADS);
   if (independent)
@@ -216,7 +235,7 @@ static void lower(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMach
                              : "function(lower-expect),globaldce");
   chg_make_exports_writable(ir);
   if (module->options->sanitize_address)
-    chg_ir_run_passes(ir, machine, "asan");
+    add_address_checks(ir, machine);
 }
 
 static bool link_library(const lower_options_t *options, bytes_t object, bytes_t *library,

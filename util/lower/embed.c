@@ -12,10 +12,7 @@ static LLVMBuilderRef begin_hook(LLVMModuleRef ir, const char *name, const char 
   LLVMValueRef function =
       LLVMAddFunction(ir, name, LLVMFunctionType(chg_ir_void(ir), NULL, 0, false));
   LLVMSetLinkage(function, LLVMInternalLinkage);
-  LLVMValueRef hook = LLVMAddGlobal(ir, chg_ir_pointer(ir), "");
-  LLVMSetLinkage(hook, LLVMPrivateLinkage);
-  LLVMSetInitializer(hook, function);
-  LLVMSetSection(hook, section);
+  chg_ir_add_hook(function, section);
   return chg_ir_begin(function);
 }
 

@@ -61,12 +61,13 @@ static size_t force_inline(LLVMValueRef function, const value_map_t *users, valu
     size += force_inline(chg_ir_callee(instruction), users, sizes);
   }
   LLVMUseRef use = LLVMGetFirstUse(function);
-  bool forced = use && (size <= LARGEST_FORCED_COPY || !LLVMGetNextUse(use)) &&
-                !chg_ir_attribute(function, LLVMAttributeFunctionIndex, "noinline");
-  if (forced)
-    chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
-  else
-    size = 1;
+  bool forced = chg_ir_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline") ||
+                (use && (size <= LARGEST_FORCED_COPY || !LLVMGetNextUse(use)) &&
+                 !chg_ir_attribute(function, LLVMAttributeFunctionIndex, "noinline"));
+  if (use) /* the optimiser must not multiply what has already grown to the bound */
+    chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, forced ? "alwaysinline" : "noinline",
+                         0);
+  size = forced ? size : 1;
   chg_map_put(sizes, function, (void *)size);
   return size;
 }

@@ -182,6 +182,13 @@ void chg_ir_replace(LLVMValueRef instruction, LLVMValueRef value) {
   LLVMInstructionEraseFromParent(instruction);
 }
 
+void chg_ir_add_hook(LLVMValueRef function, const char *section) {
+  LLVMValueRef hook = LLVMAddGlobal(LLVMGetGlobalParent(function), LLVMTypeOf(function), "");
+  LLVMSetLinkage(hook, LLVMPrivateLinkage);
+  LLVMSetInitializer(hook, function);
+  LLVMSetSection(hook, section);
+}
+
 /* ---- Attributes ---- */
 
 unsigned chg_ir_attribute_kind(const char *name) {

@@ -8,9 +8,11 @@
 #include <llvm-c/TargetMachine.h>
 
 /* The body of each loop may delete the current item. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared */
 #define EACH_IN_LIST(item, first, next)                                                            \
   for (LLVMValueRef item = (first), item##_after; item && (item##_after = next(item), true);       \
-       item = item##_after) /* NOLINT(bugprone-macro-parentheses): a name being declared */
+       item = item##_after)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define EACH_FUNCTION(item, ir) EACH_IN_LIST(item, LLVMGetFirstFunction(ir), LLVMGetNextFunction)
 #define EACH_GLOBAL(item, ir) EACH_IN_LIST(item, LLVMGetFirstGlobal(ir), LLVMGetNextGlobal)
 #define EACH_INSTRUCTION(item, function)                                                           \
@@ -57,6 +59,9 @@ LLVMValueRef chg_ir_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef r
 LLVMValueRef chg_ir_offset(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_t bytes);
 /* Deletes the instruction. `value` takes its place, if it has uses. */
 void chg_ir_replace(LLVMValueRef instruction, LLVMValueRef value);
+/* Lists the function in .init_array or the like. Through the C API, llvm.global_ctors becomes the
+ * old .ctors, which loaders no longer run. */
+void chg_ir_add_hook(LLVMValueRef function, const char *section);
 
 /* `index` is LLVMAttributeFunctionIndex, or a parameter's number counted from 1. */
 unsigned chg_ir_attribute_kind(const char *name);

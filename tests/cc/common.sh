@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# What the tests of chpl-gpu-cc share. Each runs in a scratch folder of its own.
+set -euo pipefail
+export LC_ALL=C CHPL_GPU=cpu
+
+: "${top_srcdir:?run this with make check}" "${top_builddir:?}"
+tool=$top_builddir/chpl-gpu-cc
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+  echo "FAIL: $*" >&2
+  exit 1
+}
+
+skip() {
+  echo "SKIP: $*"
+  exit 77
+}
+
+# has FILE REGEX, lacks FILE REGEX
+has() {
+  grep -aEq -- "$2" "$1" || fail "$1 lacks /$2/: $(head -c 2000 "$1")"
+}
+
+lacks() {
+  ! grep -aE -- "$2" "$1" || fail "$1 has /$2/"
+}
+
+# kernel FILE: writes the device header and then standard input to the file.
+kernel() {
+  { echo '#include <chpl-gpu-device.h>' && cat; } >"$1"
+}
+
+# builds ARGUMENT...: the tool succeeds in silence.
+builds() {
+  "$tool" "$@" 2>log || fail "chpl-gpu-cc $*: $(cat log)"
+  [[ ! -s log ]] || fail "chpl-gpu-cc $* said: $(cat log)"
+}
+
+# refuses REGEX ARGUMENT...: the tool ends with status 1 and says why.
+refuses() {
+  local status=0
+  "$tool" "${@:2}" 2>log || status=$?
+  ((status == 1)) || fail "chpl-gpu-cc ${*:2} ended with status $status: $(cat log)"
+  has log "$1"
+}
+
+# link PROGRAM ARGUMENT...: builds a host program with the runtime.
+link() {
+  local compiler flags
+  read -ra compiler <<<"$CC"
+  read -ra flags <<<"${SANITIZER_CFLAGS-}"
+  "$top_builddir/libtool" --quiet --tag=CC --mode=link "${compiler[@]}" "${flags[@]}" -no-install \
+    -g -I"$top_srcdir/include" -I"$top_builddir/include" -o "$@" "$top_builddir/libchplgpu.la"
+}
+
+# A kernel `k` for driver.c, which prints element 99.
+triple_kernel() {
+  kernel "$1" <<'KERNEL'
+CHPL_GPU_KERNEL void k(int64_t *a, int64_t n) {
+  int64_t i = chpl_gpu_global_id();
+  if (i < n)
+    a[i] = 3 * i;
+}
+KERNEL
+}

@@ -1,0 +1,96 @@
+#!/bin/bash
+# What kernel files may and may not hold.
+# shellcheck source=tests/cc/common.sh
+. "$(dirname "$0")/common.sh"
+
+# refuses_code REGEX CODE
+refuses_code() {
+  kernel bad.c <<<"$2"
+  refuses "$1" --arch cpu bad.c
+  [[ ! -e bad.o ]] || fail "an object was written for: $2"
+}
+
+K='CHPL_GPU_KERNEL void k'
+refuses_code 'bad.c:2:.*undeclared identifier' "$K(int *a) { *a = b; }"
+refuses_code "'helper' calls 'malloc', which no device has" "#include <stdlib.h>
+  static void *helper(void) { return malloc(1); } $K(void **a) { *a = helper(); }"
+refuses_code "uses the variable 'elsewhere'" "extern int elsewhere; $K(int *a) { *a = elsewhere; }"
+refuses_code "kernel 'k' must return void" 'CHPL_GPU_KERNEL int k(void) { return 0; }'
+refuses_code 'cannot take variable arguments' "$K(int a, ...) {}"
+refuses_code "'k' uses long double" "$K(double *a) { *a = (double)(*a * 1.1L); }"
+refuses_code "'k' uses inline assembly" "$K(void) { __asm__(\"nop\"); }"
+refuses_code 'variable length' "$K(int *a) { int v[*a]; v[0] = 1; *a = v[0]; }"
+refuses_code "'first' uses variable arguments" "#include <stdarg.h>
+  static int first(int n, ...) { va_list v; va_start(v, n); return va_arg(v, int); }
+  $K(int *a) { *a = first(1, 2); }"
+refuses_code 'constructors' '__attribute__((constructor)) static void early(void) {}'
+refuses_code 'cannot take its address' "$K(void **a) { *a = (void *)printf; }"
+refuses_code 'not a number or a pointer' "struct s { int a[9]; }; $K(struct s v) { printf(\"%d\", v); }"
+refuses_code "'chpl_haltFlag' belongs to the launch" "int chpl_haltFlag; $K(int **a) { *a = &chpl_haltFlag; }"
+refuses_code "'p' cannot start with the address of a shared" 'static CHPL_GPU_SHARED int s; int *p = &s;'
+refuses_code 'cannot have an initializer' 'static CHPL_GPU_SHARED int s = 1;'
+refuses_code '40000 bytes of parameters; the limit is 4008' "struct s { char a[40000]; }; $K(struct s v) {}"
+refuses_code 'aligned to 64 bytes; the limit is 16' "struct s { _Alignas(64) char a; }; $K(struct s v) {}"
+refuses_code "cannot be named 'memset'" 'CHPL_GPU_KERNEL void memset(char *a) {}'
+
+# A warning appears once, however many targets there are.
+kernel warns.c <<<"$K(double x) { CHPL_GPU_HALT(\"%d\", x); }"
+"$tool" warns.c 2>log
+[[ $(grep -c 'warning: format' log) == 1 ]] || fail "$(cat log)"
+refuses 'error: format' -Werror warns.c
+kernel none.c <<<'void unmarked(void) {}'
+"$tool" --arch cpu none.c 2>log
+has log 'no function is marked CHPL_GPU_KERNEL'
+
+# A usual target that cannot be built is a warning, and one that was asked for an error.
+kernel maths.c <<<"#include <math.h>
+  $K(double *a) { *a = sin(*a); }"
+"$tool" --libdevice= maths.c 2>log
+has log "warning: .*cannot build for nvidia: 'sin' needs .*libdevice"
+refuses "'sin' needs .*libdevice" --libdevice= --arch nvidia maths.c
+refuses 'maths.c: .*LLVM' --libdevice maths.c --arch nvidia maths.c
+sed -i s/sin/sqrt/ maths.c
+builds --libdevice= --ptxas= maths.c
+has maths.o 'sqrt\.rn\.f64'
+refuses 'needs .*ptxas' --ptxas= --arch sm_90 warns.c
+kernel large.c <<<"$K(int *a) { static CHPL_GPU_SHARED int s[12289]; s[*a] = 1; *a = s[1]; }"
+refuses '49156 bytes of static shared memory; the limit is 49152' --arch nvidia large.c
+
+# The C headers, with the host's types, and host code that no kernel reaches.
+kernel headers.c <<'KERNEL'
+#include <assert.h>
+#include <chpl-gpu.h>
+#include <float.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+static_assert(_Generic(INT64_C(1), long: 1) && _Generic((uint64_t)1, unsigned long: 1), "");
+static_assert(sizeof(long double) == 16 && sizeof(int_fast32_t) == 8, "");
+static_assert((CHAR_MIN < 0) == SIGNED_CHAR, "");
+void *for_the_host(void);
+void *for_the_host(void) { return fprintf(stderr, "%g", M_PI) ? malloc(1) : NULL; }
+CHPL_GPU_KERNEL void k(int64_t n, atomic_int *a) {
+  assert(n > 0);
+  printf("%" PRId64 " %" PRIdMAX " %d\n", n, (intmax_t)n, abs(atomic_fetch_add(a, 1)));
+}
+KERNEL
+signed=1
+[[ $(uname -m) == x86_64 ]] || signed=0
+builds -std=c11 -Wall -Wextra -Wconversion -pedantic -DSIGNED_CHAR=$signed headers.c
+builds --target=aarch64-linux-gnu --arch compute_70 -DSIGNED_CHAR=0 headers.c
+readelf -h headers.o >out
+has out AArch64
+
+# Each level doubles the calls, so inlining all of them would never end.
+{
+  echo 'static int64_t f0(int64_t x) { return x ^ chpl_gpu_global_id(); }'
+  for level in $(seq 40); do
+    echo "static int64_t f$level(int64_t x) { return f$((level - 1))(f$((level - 1))(x) * 3); }"
+  done
+  echo "$K(int64_t *a) { *a = f40(*a); }"
+} | kernel deep.c
+builds --arch cpu,compute_70 deep.c

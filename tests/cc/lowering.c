@@ -1,0 +1,86 @@
+/* Runs kernels that lean on the lowering's own transformations, on any back end. */
+#include "tests/cc/guard_cases.h"
+
+#include <chpl-gpu.h>
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum { THREADS = 384, ROUNDS = 300 };
+
+static void run(const char *kernel, int block, uint64_t *values, int count, uint8_t *passed) {
+  void *on_device = chpl_gpu_mem_array_alloc(THREADS, 0, 0, 0);
+  chpl_gpu_memset(on_device, 0, THREADS);
+  void *launch = chpl_gpu_init_kernel_cfg(kernel, THREADS, block, count + 1, 0, 0, 0, 0, 0);
+  chpl_gpu_arg_pass(launch, (void *)&on_device);
+  for (int i = 0; i < count; i++)
+    chpl_gpu_arg_pass(launch, &values[i]);
+  chpl_gpu_launch_kernel(launch);
+  chpl_gpu_deinit_kernel_cfg(launch);
+  chpl_gpu_copy_device_to_host(passed, 0, on_device, THREADS, 0, 0, 0);
+  chpl_gpu_mem_free(on_device, 0, 0);
+}
+
+/* Near a place where some type wraps. */
+static uint64_t near_an_edge(unsigned short seed[3]) {
+  static const uint64_t edges[] = {0, UINT64_C(1) << 31, UINT64_C(1) << 32, UINT64_C(1) << 63};
+  uint64_t edge = edges[nrand48(seed) % 4];
+  return edge + (uint64_t)(nrand48(seed) % (2L * THREADS)) - THREADS;
+}
+
+typedef bool guard_t(uint64_t id, uint64_t offset, uint64_t low, uint64_t high);
+
+static void compare_with_host(const char *kernel, guard_t *guard) {
+  static const int blocks[] = {1, 3, 32, 96, THREADS};
+  unsigned short seed[3] = {1, 2, 3};
+  for (int round = 0; round < ROUNDS; round++) {
+    uint64_t values[3];
+    for (int i = 0; i < 3; i++)
+      values[i] = near_an_edge(seed);
+    uint8_t passed[THREADS];
+    run(kernel, blocks[round % 5], values, 3, passed);
+    for (uint64_t id = 0; id < THREADS; id++)
+      if (passed[id] != guard(id, values[0], values[1], values[2]))
+        fail_msg("%s is wrong for thread %" PRIu64 " in round %d", kernel, id, round);
+  }
+}
+
+#define DEFINE_GUARD(name, condition)                                                              \
+  static bool name(uint64_t id, uint64_t offset, uint64_t low, uint64_t high) {                    \
+    uint64_t chapel_id = id;                                                                       \
+    (void)chapel_id, (void)low, (void)high;                                                        \
+    return condition;                                                                              \
+  }
+EACH_GUARD(DEFINE_GUARD)
+
+static void guards_admit_the_same_threads_as_a_plain_loop(void **state) {
+  (void)state;
+#define COMPARE(name, condition) compare_with_host(#name, name);
+  EACH_GUARD(COMPARE)
+}
+
+static void every_thread_passes(void **kernel) {
+  uint8_t passed[THREADS];
+  run(*kernel, 128, NULL, 0, passed);
+  for (int id = 0; id < THREADS; id++)
+    assert_int_equal(passed[id], 1);
+}
+
+#define SELF_CHECKING(kernel) {#kernel, every_thread_passes, NULL, NULL, #kernel}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(guards_admit_the_same_threads_as_a_plain_loop),
+      SELF_CHECKING(recursive_barriers),
+      SELF_CHECKING(shared_addresses),
+      SELF_CHECKING(restrict_at_barriers),
+      SELF_CHECKING(private_arrays),
+  };
+  chpl_gpu_init();
+  int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  chpl_gpu_finalize();
+  return failures != 0;
+}

@@ -1,0 +1,78 @@
+#!/bin/bash
+# The quality of the PTX, which needs no GPU to read.
+# shellcheck source=tests/cc/common.sh
+. "$(dirname "$0")/common.sh"
+
+# compiles: standard input is a kernel file, and out.ptx is its PTX.
+compiles() {
+  kernel k.c
+  builds --code-only --arch compute_70 k.c -o out.ptx
+  [[ -z ${PTXAS-} ]] || "$PTXAS" -arch sm_90 --suppress-stack-size-warning out.ptx -o out.cubin
+}
+
+compiles <<'KERNEL'
+typedef struct { double *a; double scales[64]; } view_t;
+static int64_t index_of_thread(void) { return chpl_gpu_global_id(); }
+CHPL_GPU_KERNEL void k(view_t v, const double *restrict b, const double *c, int64_t n) {
+  int64_t i = index_of_thread();
+  if (i < n)
+    v.a[i] = b[i] + v.scales[i & 63] * c[i];
+}
+KERNEL
+has out.ptx '^\.version 7\.0'
+has out.ptx '\.param \.align 8 \.b8 k_param_0\[88\]'
+has out.ptx 'fma\.rn\.f64'
+has out.ptx 'ld\.global\.nc\.f64'
+has out.ptx 'st\.global\.f64'
+has out.ptx 'st\.release\.sys\.u64'
+lacks out.ptx '\.local|\.shared|call|maxntid|(ld|st)\.f64'
+
+# Cooperation: no signal, and a barrier that allows divergence.
+compiles <<'KERNEL'
+CHPL_GPU_KERNEL void k(float *a) {
+  static CHPL_GPU_SHARED float tile[64];
+  tile[chpl_gpu_getThreadIdxX()] = chpl_gpu_shuffle_xor(*a, 1);
+  chpl_gpu_force_sync();
+  chpl_gpu_atomic_add_float(a, tile[1]);
+}
+KERNEL
+has out.ptx 'st\.shared\.'
+has out.ptx 'barrier\.sync 0'
+has out.ptx 'atom\.global\.add\.f32'
+[[ $(grep -c shfl.sync out.ptx) == 1 ]] || fail 'a float takes one shuffle'
+lacks out.ptx 'st\.release|bar\.sync|\.local'
+
+# A halt is out of line, and Chapel's globals belong to the launch.
+compiles <<'KERNEL'
+int chpl_haltFlag;
+void **chpl_privateObjects;
+extern int32_t chpl_nodeID;
+const int table[2] = {1, 2};
+CHPL_GPU_KERNEL void k(int n) {
+  if (n > chpl_nodeID)
+    CHPL_GPU_HALT("%d", n);
+  chpl_haltFlag = *(int *)chpl_privateObjects[n];
+}
+KERNEL
+has out.ptx 'exit;'
+has out.ptx '\.visible \.global .* chpl_nodeID'
+has out.ptx '\.visible \.global .* table\['
+lacks out.ptx 'chpl_haltFlag|chpl_privateObjects|\.shared'
+
+# Only a function that stays out of line needs the slot.
+compiles <<'KERNEL'
+static __attribute__((noinline)) int64_t apart(void) { return chpl_gpu_global_id(); }
+CHPL_GPU_KERNEL void k(int64_t *a) { *a = apart(); }
+KERNEL
+has out.ptx '\.shared .*context_slot'
+
+compiles <<'KERNEL'
+CHPL_GPU_KERNEL void k(int *data, int *flag, const char **word) {
+  static const char *const words[] = {"a", "b", "c"};
+  *word = words[*data];
+  __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+  *data = __atomic_load_n(flag + 1, __ATOMIC_ACQUIRE);
+}
+KERNEL
+grep -Eo 'membar\.sys|(ld|st)\.volatile' out.ptx | paste -s -d ' ' >order
+has order '^membar.sys st.volatile ld.volatile membar.sys$'

@@ -115,6 +115,7 @@ chpl_gpu_status_t chpl_gpu_set_hooks(const chpl_gpu_hooks_t *hooks);
 void chpl_gpu_task_fence(void);
 /* Waits as task_fence does, then gives up the task's streams, device and sync override. */
 void chpl_gpu_task_end(void);
+/* Whether the task was given a device, by set_device or the requested_device hook. */
 bool chpl_gpu_running_on_gpu_locale(void);
 chpl_gpu_status_t chpl_gpu_set_device(int device);
 int chpl_gpu_get_device(void);

@@ -6,9 +6,9 @@
 
 void *chg_handle_take(handle_kind_t *kind) {
   pthread_mutex_lock(&kind->lock);
-  handle_t *handle = kind->oldest_unused;
+  handle_t *handle = kind->first_unused;
   if (kind->unused > kind->rest) {
-    kind->oldest_unused = handle->next_unused;
+    kind->first_unused = handle->next_unused;
     kind->unused--;
   } else if ((handle = calloc(1, kind->size))) {
     handle->next_made = kind->made;
@@ -16,21 +16,23 @@ void *chg_handle_take(handle_kind_t *kind) {
   }
   pthread_mutex_unlock(&kind->lock);
   if (handle)
-    atomic_store_explicit(&handle->live_as, kind, memory_order_release);
+    chg_handle_revive(kind, handle);
   else
     chg_fail_no_host_memory(kind->size);
   return handle;
 }
 
-void chg_handle_revoke(handle_t *handle) {
-  atomic_store_explicit(&handle->live_as, NULL, memory_order_release);
-}
-
 void chg_handle_give_back(handle_kind_t *kind, handle_t *handle) {
   chg_handle_revoke(handle);
   pthread_mutex_lock(&kind->lock);
-  *(kind->unused++ ? &kind->newest_unused->next_unused : &kind->oldest_unused) = handle;
-  kind->newest_unused = handle;
+  if (kind->rest) {
+    *(kind->unused ? &kind->last_unused->next_unused : &kind->first_unused) = handle;
+    kind->last_unused = handle;
+  } else { /* the newest has the room that its users need, and is in the cache */
+    handle->next_unused = kind->first_unused;
+    kind->first_unused = handle;
+  }
+  kind->unused++;
   pthread_mutex_unlock(&kind->lock);
 }
 

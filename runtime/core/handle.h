@@ -19,16 +19,24 @@ typedef struct handle_kind {
   size_t size;
   size_t rest; /* how many others end before an object is reused; SIZE_MAX is never */
   pthread_mutex_t lock;
-  handle_t *made, *oldest_unused, *newest_unused;
+  _Atomic(handle_t *) made; /* may be walked without the lock */
+  handle_t *first_unused, *last_unused;
   size_t unused;
 } handle_kind_t;
 
 /* Zeroed when it is new, and otherwise as its last user left it. NULL after chg_fail. */
 void *chg_handle_take(handle_kind_t *kind);
-/* Makes it stale for callers. */
-void chg_handle_revoke(handle_t *handle);
 void chg_handle_give_back(handle_kind_t *kind, handle_t *handle);
 void chg_handle_refuse(const handle_kind_t *kind, const void *object);
+
+/* Makes it stale for callers, while its owner keeps it. */
+static inline void chg_handle_revoke(handle_t *handle) {
+  atomic_store_explicit(&handle->live_as, NULL, memory_order_release);
+}
+
+static inline void chg_handle_revive(const handle_kind_t *kind, handle_t *handle) {
+  atomic_store_explicit(&handle->live_as, kind, memory_order_release);
+}
 
 static inline bool chg_handle_is_live(const handle_kind_t *kind, const void *object) {
   return object && atomic_load(&((const handle_t *)object)->live_as) == kind;

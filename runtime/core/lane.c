@@ -11,6 +11,7 @@ enum {
   LARGEST_KEPT_BUFFER = 1 << 20,
   /* A kernel that faults or halts may never signal, so the driver is asked too, this often. */
   DRIVER_POLL_NS = 25000,
+  LOOKS_PER_PAUSE = 2048, /* a pause reads the clock, and a signal would have to wait for that */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -122,9 +123,11 @@ status_t chg_lane_wait_for_word(lane_t *lane, const uint64_t *word, uint64_t val
   uint64_t next_poll_ns = DRIVER_POLL_NS;
   bool done = false;
   for (patience_t patience = {0}; !done; chg_pause(&patience)) {
-    if (__atomic_load_n(word, __ATOMIC_ACQUIRE) == value) {
-      chg_stream_advance(lane->stream, lane->last);
-      break;
+    for (int look = 0; look < LOOKS_PER_PAUSE; look++) {
+      if (__atomic_load_n(word, __ATOMIC_ACQUIRE) == value) {
+        chg_stream_advance(lane->stream, lane->last);
+        return CHPL_GPU_OK;
+      }
     }
     if (patience.waited_ns >= next_poll_ns) {
       next_poll_ns = patience.waited_ns + DRIVER_POLL_NS;

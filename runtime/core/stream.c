@@ -41,7 +41,9 @@ static status_t make(handle_kind_t *kind, device_t *device, void *native, stream
   return CHPL_GPU_OK;
 }
 
-static void unmake(handle_kind_t *kind, stream_t *stream) {
+static void unmake(stream_t *stream) {
+  if (!stream->queue)
+    return;
   const gpu_backend_t *backend = chg_runtime.backend;
   pthread_mutex_lock(&stream->lock);
   chg_stream_advance(stream, stream->submitted);
@@ -53,7 +55,7 @@ static void unmake(handle_kind_t *kind, stream_t *stream) {
   stream->marker = stream->relay = NULL;
   stream->queue = NULL;
   pthread_mutex_unlock(&stream->lock);
-  chg_handle_give_back(kind, &stream->handle);
+  chg_handle_give_back(stream->is_explicit ? &chg_explicit_streams : &own_streams, &stream->handle);
 }
 
 status_t chg_stream_make_explicit(device_t *device, void *native, stream_t **stream) {
@@ -105,18 +107,19 @@ void chg_stream_drop(stream_t *stream) {
     stream->is_exposed = false;
   pthread_mutex_unlock(&holding);
   if (was_last && stream->is_explicit)
-    unmake(&chg_explicit_streams, stream);
+    unmake(stream);
 }
 
-static void unmake_all(handle_kind_t *kind) {
-  for (handle_t *handle = kind->made; handle; handle = handle->next_made)
-    if (((stream_t *)handle)->queue)
-      unmake(kind, (stream_t *)handle);
+void chg_streams_visit(void (*visit)(stream_t *stream)) {
+  const handle_kind_t *kinds[] = {&chg_explicit_streams, &own_streams};
+  for (size_t i = 0; i < COUNT_OF(kinds); i++)
+    for (handle_t *handle = kinds[i]->made; handle; handle = handle->next_made)
+      if (((stream_t *)handle)->has_lock)
+        visit((stream_t *)handle);
 }
 
 void chg_streams_release_all(void) {
-  unmake_all(&chg_explicit_streams);
-  unmake_all(&own_streams);
+  chg_streams_visit(unmake);
   for (int i = 0; i < chg_runtime.device_count; i++) {
     on_device[i].common = NULL;
     on_device[i].count = 0;

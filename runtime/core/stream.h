@@ -18,7 +18,7 @@ typedef struct chpl_gpu_stream {
   bool is_explicit;       /* made or adopted by a caller */
   atomic_bool is_exposed; /* may hold work that has no ticket */
   size_t holders;
-  bool has_lock;
+  atomic_bool has_lock;
   pthread_mutex_t lock; /* keeps tickets in the queue's order, and guards what follows */
   gpu_event_t *marker;  /* shows progress on a stream that never drains */
   ticket_t marked;
@@ -40,6 +40,8 @@ status_t chg_stream_take_common(device_t *device, stream_t **stream);
 void chg_stream_hold(stream_t *stream);
 /* The holder has waited for its work. */
 void chg_stream_drop(stream_t *stream);
+/* Every stream that was ever made. */
+void chg_streams_visit(void (*visit)(stream_t *stream));
 void chg_streams_release_all(void);
 
 /* Queue work between these two; the first gives its ticket. No waiting in between. */

@@ -4,10 +4,13 @@
 #include <stdlib.h>
 
 #include "runtime/core/hooks.h"
+#include "runtime/launch/config.h"
 #include "runtime/launch/reports.h"
 
 static _Thread_local task_t thread_task;
-static _Thread_local bool thread_is_watched;
+/* Set once the thread's end is watched. Small enough for the quick kind of thread-local storage,
+ * even in a library that is opened late. */
+static _Thread_local task_t *watched_task __attribute__((tls_model("initial-exec")));
 static pthread_key_t thread_end_key;
 static pthread_once_t thread_end_once = PTHREAD_ONCE_INIT;
 
@@ -33,7 +36,9 @@ static void end_thread(void *argument) {
     chg_task_close_all_lanes(task);
     chg_life_cycle_unlock();
   }
-  thread_is_watched = false;
+  if (chg_runtime.phase != PHASE_FORKED)
+    chg_config_drop_spare(task);
+  watched_task = NULL;
 }
 
 static void make_thread_end_key(void) {
@@ -42,10 +47,11 @@ static void make_thread_end_key(void) {
 
 /* Out of line, so that no caller keeps a thread's address across a yield. */
 __attribute__((noinline)) static task_t *task_of_thread(void) {
-  if (!thread_is_watched) {
-    pthread_once(&thread_end_once, make_thread_end_key);
-    thread_is_watched = pthread_setspecific(thread_end_key, &thread_task) == 0;
-  }
+  if (watched_task)
+    return watched_task;
+  pthread_once(&thread_end_once, make_thread_end_key);
+  if (pthread_setspecific(thread_end_key, &thread_task) == 0)
+    watched_task = &thread_task;
   return &thread_task;
 }
 
@@ -82,6 +88,7 @@ void chg_task_forget_if_ended(task_t *task) {
   void **slot = task_slot();
   if (slot && *slot == task && task->has_ended && !task->errors.handler_count && !task->lanes &&
       !task->depth) {
+    chg_config_drop_spare(task);
     *slot = NULL;
     free(task);
   }
@@ -90,7 +97,7 @@ void chg_task_forget_if_ended(task_t *task) {
 static c_sublocid_t requested_device(const task_t *task) {
   if (task && task->has_device)
     return task->device;
-  return chg_hooks.requested_device ? chg_hooks.requested_device() : 0;
+  return chg_hooks.requested_device ? chg_hooks.requested_device() : c_sublocid_none;
 }
 
 int chg_task_device_index(const task_t *task) {

@@ -19,6 +19,7 @@ struct task {
   stream_t *chosen;                   /* by chpl_gpu_set_stream */
   lane_t *latest_own, *latest_chosen; /* where the last work went, without and with `chosen` */
 
+  handle_t *spare_config; /* so that a launch takes no lock for one */
   task_errors_t errors;
 };
 

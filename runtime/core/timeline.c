@@ -2,18 +2,33 @@
 #include "runtime/core/stream.h"
 #include "runtime/core/wait.h"
 
-static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static pthread_mutex_t freezer = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool frozen;
+
+static void let_finish(stream_t *stream) {
+  pthread_mutex_lock(&stream->lock);
+  pthread_mutex_unlock(&stream->lock);
+}
 
 void chg_streams_freeze(void) {
-  pthread_rwlock_wrlock(&gate);
+  pthread_mutex_lock(&freezer);
+  frozen = true;
+  chg_streams_visit(let_finish);
 }
+
 void chg_streams_thaw(void) {
-  pthread_rwlock_unlock(&gate);
+  frozen = false;
+  pthread_mutex_unlock(&freezer);
 }
 
 ticket_t chg_stream_begin(stream_t *stream) {
-  pthread_rwlock_rdlock(&gate);
   pthread_mutex_lock(&stream->lock);
+  while (frozen) {
+    pthread_mutex_unlock(&stream->lock);
+    pthread_mutex_lock(&freezer);
+    pthread_mutex_unlock(&freezer);
+    pthread_mutex_lock(&stream->lock);
+  }
   return stream->submitted + 1;
 }
 
@@ -21,8 +36,7 @@ ticket_t chg_stream_begin(stream_t *stream) {
 status_t chg_stream_end(stream_t *stream, status_t status) {
   atomic_store_explicit(&stream->submitted, stream->submitted + 1, memory_order_release);
   pthread_mutex_unlock(&stream->lock);
-  pthread_rwlock_unlock(&gate);
-  return chg_device_result(stream->device, status);
+  return status == CHPL_GPU_OK ? status : chg_device_result(stream->device, status);
 }
 
 void chg_stream_advance(stream_t *stream, ticket_t ticket) {

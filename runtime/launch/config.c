@@ -31,8 +31,11 @@ status_t chg_config_make(task_t *task, const request_t *request, config_t **made
   REQUIRE(launch.binding->param_bytes <= device->info.max_param_bytes,
           "kernel '%s' has %zu bytes of parameters, and the device's limit is %u", launch.kernel,
           launch.binding->param_bytes, device->info.max_param_bytes);
-  config_t *config = chg_handle_take(&configs);
-  if (!config)
+  config_t *config = (config_t *)task->spare_config;
+  task->spare_config = NULL;
+  if (config)
+    chg_handle_revive(&configs, &config->handle);
+  else if (!(config = chg_handle_take(&configs)))
     return CHPL_GPU_ERR_OUT_OF_MEMORY;
   config->generation = task->generation;
   config->kernel = request->kernel;
@@ -82,7 +85,8 @@ static status_t check_readable(const config_t *config, const void *bytes, size_t
   return CHPL_GPU_OK;
 }
 
-static status_t keep_value(config_t *config, argument_t *argument) {
+static status_t keep_value(const task_t *task, config_t *config, argument_t *argument) {
+  TRY(chg_config_check(task, config));
   const binding_t *binding = config->launch.binding;
   size_t index = config->arguments.count, size = argument->size;
   uint32_t limit = binding->module->device->info.max_param_bytes;
@@ -122,13 +126,13 @@ static status_t keep_payload(config_t *config, const void *bytes, size_t size, s
 }
 
 static status_t add_argument(task_t *task, config_t *config, argument_t argument) {
-  TRY(chg_config_check(task, config));
+  TRY(chg_handle_check(&configs, config));
   REQUIRE(config->arguments.count < MAX_ARGUMENTS, "a launch can have at most %d arguments",
           MAX_ARGUMENTS);
   TRY(check_readable(config, argument.source, argument.kind == ARGUMENT_PASS ? 1 : argument.size));
   TRY(ARRAY_RESERVE(config->arguments, config->arguments.count + 1));
   if (argument.kind == ARGUMENT_VALUE)
-    TRY(keep_value(config, &argument));
+    TRY(keep_value(task, config, &argument));
   if (argument.kind == ARGUMENT_OFFLOAD && !config->is_empty)
     TRY(keep_payload(config, argument.source, argument.size, &argument.offset));
   config->arguments.items[config->arguments.count++] = argument;
@@ -144,7 +148,14 @@ static status_t add(config_t *config, argument_kind_t kind, const void *source, 
 }
 
 void chpl_gpu_arg_pass(void *cfg, void *arg) {
-  add(cfg, ARGUMENT_PASS, arg, 0);
+  config_t *config = cfg;
+  /* The commonest call of all. With room at hand, its checks can wait for the launch. */
+  if (arg && chg_handle_is_live(&configs, config) &&
+      config->arguments.count < config->arguments.capacity)
+    config->arguments.items[config->arguments.count++] =
+        (argument_t){.kind = ARGUMENT_PASS, .source = arg};
+  else
+    add(config, ARGUMENT_PASS, arg, 0);
 }
 
 chpl_gpu_status_t chpl_gpu_arg_value(void *cfg, const void *value, size_t size) {
@@ -182,14 +193,22 @@ void chpl_gpu_pid_offload(void *cfg, int64_t pid, size_t size) {
   chg_leave(task, add_object(task, cfg, pid, size));
 }
 
-static status_t end_config(config_t *config) {
+void chg_config_drop_spare(task_t *task) {
+  if (task->spare_config)
+    chg_handle_give_back(&configs, task->spare_config);
+  task->spare_config = NULL;
+}
+
+static status_t end_config(task_t *task, config_t *config) {
   TRY(chg_handle_check(&configs, config));
   if (config->payload.capacity > LARGEST_KEPT_PAYLOAD) {
     free(config->payload.items);
     config->payload.items = NULL;
     config->payload.capacity = 0;
   }
-  chg_handle_give_back(&configs, &config->handle);
+  chg_config_drop_spare(task);
+  chg_handle_revoke(&config->handle);
+  task->spare_config = &config->handle;
   return CHPL_GPU_OK;
 }
 
@@ -197,5 +216,5 @@ void chpl_gpu_deinit_kernel_cfg(void *cfg) {
   if (!cfg || chg_runtime.phase == PHASE_FORKED)
     return;
   task_t *task = chg_config_enter(cfg);
-  chg_leave(task, end_config(cfg));
+  chg_leave(task, end_config(task, cfg));
 }

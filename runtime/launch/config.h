@@ -63,6 +63,8 @@ typedef struct {
 } config_t;
 
 status_t chg_config_make(task_t *task, const request_t *request, config_t **made);
+/* As the task ends. */
+void chg_config_drop_spare(task_t *task);
 /* Refuses a config that has ended, or that has outlived its image or the runtime. */
 status_t chg_config_check(const task_t *task, const config_t *config);
 /* chg_enter for the calls on a config. They have no line of their own, and take the config's. */

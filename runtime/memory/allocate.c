@@ -5,7 +5,7 @@
 #include "runtime/copy/copy.h"
 #include "runtime/memory/block.h"
 
-enum { LARGEST_ALIGNMENT = 2 << 20 };
+enum { LARGEST_ALIGNMENT = 1 << 30 };
 
 static status_t unified_backing(const device_t *device, gpu_memory_t *memory) {
   const gpu_device_info_t *info = &device->info;

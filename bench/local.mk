@@ -38,3 +38,8 @@ bench_kernels_cpu_LDFLAGS = $(AM_LDFLAGS) $(OPENMP_CFLAGS)
 # After CFLAGS, so that the peer is optimised however the rest is built.
 bench/kernels-cpu.$(OBJEXT): private override CFLAGS += $(OPENMP_CFLAGS) -O3 -ffp-contract=fast
 endif
+
+include bench/memory/local.mk
+include bench/copies/local.mk
+include bench/algorithms/local.mk
+include bench/recordings/local.mk

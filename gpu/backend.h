@@ -33,6 +33,7 @@ typedef struct gpu_stream gpu_stream_t;
 typedef struct gpu_event gpu_event_t;
 typedef struct gpu_module gpu_module_t;
 typedef struct gpu_function gpu_function_t;
+typedef struct gpu_graph gpu_graph_t;
 
 #define GPU_ATTRIBUTE_ENUMERATOR(name) GPU_ATTRIBUTE_##name,
 typedef enum {
@@ -58,6 +59,7 @@ typedef struct {
   bool pageable_access;    /* kernels can reach malloc memory */
   bool host_atomics;       /* a kernel's atomics are right on GPU_MEMORY_PINNED */
   bool registers_in_place; /* registered memory has the same address on the device */
+  bool graphs;             /* the graph operations work */
 } gpu_device_info_t;
 
 typedef enum {
@@ -159,6 +161,17 @@ typedef struct {
   status_t (*set)(gpu_stream_t *stream, void *address, uint8_t value, size_t size);
   /* Queued, within the limits of the device and the function. */
   status_t (*launch)(gpu_stream_t *stream, const gpu_launch_t *launch);
+
+  /* Queued, for managed memory with concurrent_managed; device -1 is the host. May be NULL. */
+  status_t (*prefetch)(gpu_stream_t *stream, const void *address, size_t size, int device);
+
+  /* Between begin and end, the copies, sets and launches on an idle stream that nobody else uses
+   * are kept, not run. `graph_end` ends that even if it fails. */
+  status_t (*graph_begin)(gpu_stream_t *stream);
+  status_t (*graph_end)(gpu_stream_t *stream, gpu_graph_t **graph);
+  /* Queued, on any stream of the same device. */
+  status_t (*graph_launch)(gpu_stream_t *stream, gpu_graph_t *graph);
+  void (*graph_destroy)(gpu_graph_t *graph); /* it is not queued */
 
   /* Each load has its own globals, and `code` outlives it. Code that the device refuses is
    * CHPL_GPU_ERR_BAD_IMAGE, with the driver's log and version. */

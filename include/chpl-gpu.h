@@ -181,11 +181,27 @@ chpl_gpu_status_t chpl_gpu_arg_value(void *cfg, const void *value, size_t size);
 void chpl_gpu_arg_offload(void *cfg, void *arg, size_t size);
 /* The kernel gets a pointer through which it reads and writes the caller's variable. */
 void chpl_gpu_arg_host_register(void *cfg, void *arg, size_t size);
+/* The kernel gets two parameters: the value at `arg`, and a buffer of one element per block. The
+ * launch then calls wrapper(buffer, blocks, arg, NULL). */
+#ifndef CHPL_GPU_HOST_DEFINES_TYPES
+typedef void (*reduce_wrapper_fn_t)(void *data, int n, void *val, int *idx);
+#endif
+void chpl_gpu_arg_reduce(void *cfg, void *arg, size_t elem_size,
+                         void (*wrapper)(void *data, int n, void *val, int *idx));
 /* chpl_privateObjects[pid] points to a device copy of that object during the launch. */
 void chpl_gpu_pid_offload(void *cfg, int64_t pid, size_t size);
 
 void chpl_gpu_launch_kernel(void *cfg);
 void chpl_gpu_deinit_kernel_cfg(void *cfg);
+
+/* ---- Recordings ----
+ * Between record_begin and record_end this task's launches, device copies and fills are kept, not
+ * run. A call that allocates, frees or hands data to the host is refused. */
+
+chpl_gpu_status_t chpl_gpu_record_begin(int32_t ln, int32_t fn);
+void *chpl_gpu_record_end(int32_t ln, int32_t fn);
+chpl_gpu_status_t chpl_gpu_replay(void *recording, int32_t ln, int32_t fn);
+void chpl_gpu_record_free(void *recording);
 
 /* ---- Memory ---- */
 
@@ -213,6 +229,24 @@ void *chpl_gpu_alloc(chpl_gpu_ptr_kind_t kind, int device, size_t size, size_t a
 /* Ordered after this task's own work. Also takes a block from the vendor's allocator. */
 void chpl_gpu_mem_free(void *block, int32_t ln, int32_t fn);
 
+/* The pool. mem_reserve fills a device's cache of array memory, and mem_trim empties every cache.
+ */
+chpl_gpu_status_t chpl_gpu_mem_reserve(int device, size_t size);
+void chpl_gpu_mem_trim(void);
+/* Packs these blocks and updates the pointers. If it fails, they are all still valid. */
+chpl_gpu_status_t chpl_gpu_mem_defrag(void **blocks, size_t n, int32_t ln, int32_t fn);
+
+typedef enum {
+  CHPL_GPU_MEM_IN_USE,
+  CHPL_GPU_MEM_PEAK,
+  CHPL_GPU_MEM_RESERVED,
+  CHPL_GPU_MEM_DEVICE_FREE,
+  CHPL_GPU_MEM_DEVICE_TOTAL
+} chpl_gpu_mem_stat_t;
+
+/* In bytes. */
+uint64_t chpl_gpu_mem_stat(int device, chpl_gpu_mem_stat_t stat);
+
 /* Counted; registering again refreshes the mapping. */
 void chpl_gpu_hostmem_register(void *memory, size_t size);
 chpl_gpu_status_t chpl_gpu_hostmem_unregister(void *memory);
@@ -230,6 +264,21 @@ bool chpl_gpu_is_device_ptr(const void *address);
 void *chpl_gpu_device_address(const void *address);
 
 /* ---- Copies ---- */
+
+/* Between any kinds of memory; the direction is inferred. */
+chpl_gpu_status_t chpl_gpu_copy(void *dst, const void *src, size_t n, int32_t ln, int32_t fn);
+/* Repeats an element, which is on the host, `count` times. */
+chpl_gpu_status_t chpl_gpu_fill(void *dst, const void *element, size_t elem_size, size_t count,
+                                int32_t ln, int32_t fn);
+
+typedef enum { CHPL_GPU_MAP_READ, CHPL_GPU_MAP_WRITE, CHPL_GPU_MAP_READ_WRITE } chpl_gpu_map_mode_t;
+
+/* A host view of a range, copied only where it must be. */
+void *chpl_gpu_map(void *ptr, size_t n, chpl_gpu_map_mode_t mode, int32_t ln, int32_t fn);
+chpl_gpu_status_t chpl_gpu_unmap(void *view, int32_t ln, int32_t fn);
+/* A hint that unified memory will be used on that device, or on the host. */
+chpl_gpu_status_t chpl_gpu_prefetch(const void *ptr, size_t n, c_sublocid_t where, int32_t ln,
+                                    int32_t fn);
 
 void *chpl_gpu_memset(void *dst, uint8_t value, size_t n);
 void chpl_gpu_memcpy(c_sublocid_t dst_subloc, void *dst, c_sublocid_t src_subloc, const void *src,
@@ -261,6 +310,64 @@ void chpl_gpu_comm_get_strd(c_sublocid_t dst_subloc, void *dst, size_t *dststrid
                             c_nodeid_t src_node, c_sublocid_t src_subloc, void *src,
                             size_t *srcstrides, size_t *count, int32_t levels, size_t elem_size,
                             int32_t commID, int32_t ln, int32_t fn);
+
+/* ---- Reductions, scans and sorts ---- */
+
+typedef enum {
+  CHPL_GPU_TYPE_BOOL,
+  CHPL_GPU_TYPE_INT8,
+  CHPL_GPU_TYPE_INT16,
+  CHPL_GPU_TYPE_INT32,
+  CHPL_GPU_TYPE_INT64,
+  CHPL_GPU_TYPE_UINT8,
+  CHPL_GPU_TYPE_UINT16,
+  CHPL_GPU_TYPE_UINT32,
+  CHPL_GPU_TYPE_UINT64,
+  CHPL_GPU_TYPE_FLOAT,
+  CHPL_GPU_TYPE_DOUBLE
+} chpl_gpu_type_t;
+
+typedef enum { CHPL_GPU_OP_SUM, CHPL_GPU_OP_MIN, CHPL_GPU_OP_MAX } chpl_gpu_op_t;
+
+/* `value` and `index` are on the host. `index` may be NULL; for MIN and MAX it gets the first place
+ * of the value, or -1 if there are no elements. */
+chpl_gpu_status_t chpl_gpu_reduce(chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data,
+                                  size_t n, void *value, int64_t *index, int32_t ln, int32_t fn);
+/* In scans and sorts, an output may be its input, but may not overlap it otherwise. */
+chpl_gpu_status_t chpl_gpu_inclusive_scan(chpl_gpu_op_t op, chpl_gpu_type_t type, void *out,
+                                          const void *in, size_t n, int32_t ln, int32_t fn);
+chpl_gpu_status_t chpl_gpu_exclusive_scan(chpl_gpu_op_t op, chpl_gpu_type_t type, void *out,
+                                          const void *in, size_t n, int32_t ln, int32_t fn);
+/* Ascending and stable. */
+chpl_gpu_status_t chpl_gpu_sort(chpl_gpu_type_t type, void *out, const void *in, size_t n,
+                                int32_t ln, int32_t fn);
+chpl_gpu_status_t chpl_gpu_sort_pairs(chpl_gpu_type_t key_type, void *keys_out, const void *keys_in,
+                                      size_t value_size, void *values_out, const void *values_in,
+                                      size_t n, int32_t ln, int32_t fn);
+
+bool chpl_gpu_can_reduce(void);
+bool chpl_gpu_can_sort(void);
+
+/* Chapel's forms, for each X(name, T) below:
+ *   void chpl_gpu_{sum,min,max,minloc,maxloc}_reduce_<name>(void *data, int n, void *val, int
+ * *idx); void chpl_gpu_sort_keys_<name>(T *in, T *out, int n); */
+/* clang-format off */
+#define CHPL_GPU_FOR_EACH_TYPE(X) \
+  X(chpl_bool, bool) X(int8_t, int8_t) X(int16_t, int16_t) X(int32_t, int32_t) X(int64_t, int64_t) \
+  X(uint8_t, uint8_t) X(uint16_t, uint16_t) X(uint32_t, uint32_t) X(uint64_t, uint64_t) \
+  X(_real32, float) X(_real64, double) X(float, float) X(double, double)
+/* clang-format on */
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
+#define CHPL_GPU_DECLARE_ALGORITHMS(name, T)                                                       \
+  void chpl_gpu_sum_reduce_##name(void *data, int n, void *val, int *idx);                         \
+  void chpl_gpu_min_reduce_##name(void *data, int n, void *val, int *idx);                         \
+  void chpl_gpu_max_reduce_##name(void *data, int n, void *val, int *idx);                         \
+  void chpl_gpu_minloc_reduce_##name(void *data, int n, void *val, int *idx);                      \
+  void chpl_gpu_maxloc_reduce_##name(void *data, int n, void *val, int *idx);                      \
+  void chpl_gpu_sort_keys_##name(T *in, T *out, int n);
+/* NOLINTEND(bugprone-macro-parentheses) */
+CHPL_GPU_FOR_EACH_TYPE(CHPL_GPU_DECLARE_ALGORITHMS)
+#undef CHPL_GPU_DECLARE_ALGORITHMS
 
 /* ---- Devices ---- */
 

@@ -20,6 +20,8 @@ static void forget_stale_lanes(task_t *task) {
     task->generation = generation;
     task->lanes = task->latest_own = task->latest_chosen = NULL;
     task->chosen = NULL;
+    task->pool_cache = NULL;
+    task->recording = NULL;
     task->has_device = false;
   }
 }

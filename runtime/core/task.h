@@ -14,10 +14,12 @@ struct task {
   int device;
   task_sync_t sync;
 
-  uint64_t generation;                /* of the runtime that the next four belong to */
+  uint64_t generation;                /* of the runtime that the next group belongs to */
   lane_t *lanes;                      /* most recently used first */
   stream_t *chosen;                   /* by chpl_gpu_set_stream */
   lane_t *latest_own, *latest_chosen; /* where the last work went, without and with `chosen` */
+  struct pool_cache *pool_cache;
+  struct recording *recording; /* between record_begin and record_end */
 
   handle_t *spare_config; /* so that a launch takes no lock for one */
   task_errors_t errors;
@@ -39,6 +41,12 @@ static inline status_t chg_task_device(const task_t *task, device_t **device) {
 
 static inline bool chg_task_is_sync(const task_t *task) {
   return task->sync == SYNC_AS_GLOBAL ? chpl_gpu_sync_with_host : task->sync == SYNC_ON;
+}
+
+/* `what` completes "cannot ... while recording". */
+static inline status_t chg_require_not_recording(const task_t *task, const char *what) {
+  REQUIRE(!task->recording, "cannot %s while recording", what);
+  return CHPL_GPU_OK;
 }
 
 /* The lane for the task's next work on the device, which will follow its earlier work. */

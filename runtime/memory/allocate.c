@@ -69,6 +69,10 @@ status_t chg_alloc_for(task_t *task, memory_use_t use, size_t size, size_t align
   return allocate(task, kind, chg_task_device_index(task), size, alignment, block);
 }
 
+status_t chg_alloc_scratch(task_t *task, device_t *device, size_t size, void **block) {
+  return allocate(task, CHPL_GPU_PTR_DEVICE, device->index, size, 0, block);
+}
+
 status_t chg_alloc_zeroed(task_t *task, size_t count, size_t size, void **block) {
   size_t bytes;
   if (__builtin_mul_overflow(count, size, &bytes))

@@ -13,4 +13,7 @@ status_t chg_alloc_zeroed(task_t *task, size_t count, size_t size, void **block)
 status_t chg_realloc(task_t *task, void *old, size_t size, void **block);
 status_t chg_free(task_t *task, void *block);
 
+/* Device memory for the task's next work; chg_free gives it back, in stream order. */
+status_t chg_alloc_scratch(task_t *task, device_t *device, size_t size, void **block);
+
 #endif

@@ -20,7 +20,8 @@ typedef struct {
   int device; /* -1 for none */
   char *base;
   size_t size;
-  site_t site; /* of the allocation */
+  site_t site;     /* of the allocation */
+  uint64_t serial; /* of a block: differs once it is freed, moved, or shrunk */
   /* What the driver holds as one piece around the address, and where kernels see that. */
   char *mapping, *device_mapping;
   size_t mapping_size;

@@ -98,3 +98,8 @@ endif
 $(CONFORMANCE_OLDER): override NVCC_ARCH = -arch=sm_75
 $(CONFORMANCE_OLDER): %D%/kernels/ready-made.cu
 	$(AM_V_GEN)$(call nvcc_compile,-$(subst .,,$(suffix $@)))
+
+include tests/conformance/memory/local.mk
+include tests/conformance/copies/local.mk
+include tests/conformance/algorithms/local.mk
+include tests/conformance/recordings/local.mk

@@ -12,7 +12,7 @@ typedef struct {
   void (*body)(void);
 } entry_t;
 
-enum { MAX_ENTRIES = 512 };
+enum { MAX_ENTRIES = 1024 };
 static entry_t entries[MAX_ENTRIES];
 static size_t entry_count;
 static const char *running;

@@ -5,11 +5,14 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "runtime/memory/views.h"
+
 enum { BACKEND_ALIGNMENT = 256 };
 
 typedef struct {
   region_t region; /* its mapping is the back end's allocation, padding included */
   size_t alignment;
+  int views;
 } block_t;
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
@@ -147,6 +150,14 @@ bool chg_block_find(const void *address, region_t *region) {
 size_t chg_block_alignment(const void *base) {
   block_t block;
   return copy_of_block(base, &block) ? block.alignment : 0;
+}
+
+void chg_block_count_view(const void *address, int change) {
+  pthread_rwlock_wrlock(&lock);
+  block_t *block = block_at(address);
+  if (block && block->region.owner == OWNER_CALLER)
+    block->views += change;
+  pthread_rwlock_unlock(&lock);
 }
 
 status_t chg_block_add_global(const device_t *device, char *base, size_t size) {

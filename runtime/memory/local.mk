@@ -11,4 +11,5 @@ libchplgpu_la_SOURCES += \
   runtime/memory/region.c \
   runtime/memory/region.h \
   runtime/memory/registration.c \
-  runtime/memory/registration.h
+  runtime/memory/registration.h \
+  runtime/memory/views.h

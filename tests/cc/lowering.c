@@ -62,11 +62,20 @@ static void guards_admit_the_same_threads_as_a_plain_loop(void **state) {
   EACH_GUARD(COMPARE)
 }
 
-static void every_thread_passes(void **kernel) {
+static void expect_all_pass(const char *kernel, uint64_t *values, int count) {
   uint8_t passed[THREADS];
-  run(*kernel, 128, NULL, 0, passed);
+  run(kernel, 128, values, count, passed);
   for (int id = 0; id < THREADS; id++)
     assert_int_equal(passed[id], 1);
+}
+
+static void every_thread_passes(void **kernel) {
+  expect_all_pass(*kernel, NULL, 0);
+}
+
+static void a_packed_struct_lies_where_the_device_expects(void **state) {
+  (void)state;
+  expect_all_pass("packed_parameter", (uint64_t[]){1, 2, 3}, 3);
 }
 
 #define SELF_CHECKING(kernel) {#kernel, every_thread_passes, NULL, NULL, #kernel}
@@ -74,6 +83,7 @@ static void every_thread_passes(void **kernel) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(guards_admit_the_same_threads_as_a_plain_loop),
+      cmocka_unit_test(a_packed_struct_lies_where_the_device_expects),
       SELF_CHECKING(recursive_barriers),
       SELF_CHECKING(shared_addresses),
       SELF_CHECKING(restrict_at_barriers),

@@ -59,3 +59,11 @@ CHPL_GPU_KERNEL void private_arrays(uint8_t *passed) {
   own[passed[i]] = x;
   passed[i] = own[passed[i] * 2] == x;
 }
+
+typedef struct __attribute__((packed)) {
+  uint64_t value;
+} packed_t;
+
+CHPL_GPU_KERNEL void packed_parameter(uint8_t *passed, char one, packed_t two, char three) {
+  passed[chpl_gpu_global_id()] = one == 1 && two.value == 2 && three == 3;
+}

@@ -7,7 +7,6 @@ chpl_gpu_cc_CPPFLAGS = $(AM_CPPFLAGS) -DCHG_BINDIR_TO_KERNEL_INCLUDE='"$(shell \
   realpath -ms --relative-to='$(bindir)' '$(kernelincludedir)')"'
 LINT_CPPFLAGS += -DCHG_BINDIR_TO_KERNEL_INCLUDE=__FILE__
 chpl_gpu_cc_LDADD = libchg_lower.la libchg_image.la
-EXTRA_chpl_gpu_cc_DEPENDENCIES = $(nodist_kernelinclude_DATA)
 
 noinst_LTLIBRARIES += libchg_lower.la
 libchg_lower_la_SOURCES = util/lower/bitcode.S util/lower/checks.c util/lower/cpu.c \
@@ -27,6 +26,7 @@ kernelincludedir = $(pkgdatadir)/kernel-include
 nodist_kernelinclude_DATA = $(addprefix kernel-include/,$(notdir $(KERNEL_LIBC)) \
   chpl-gpu.h chpl-gpu-config.h chpl-gpu-device.h)
 
+$(chpl_gpu_cc_OBJECTS): | $(nodist_kernelinclude_DATA)
 kernel-include/%.h: gpu/shim/include/%.h
 	$(AM_V_at)$(MKDIR_P) $(@D) && cp -f $< $@
 kernel-include/%.h: include/%.h
@@ -38,11 +38,13 @@ SHIM_FILES = gpu/shim/atomics.c gpu/shim/cpu.c gpu/shim/libc.c gpu/shim/messages
 SHIM_BITCODE = $(SHIM_FILES:.c=.bc)
 SHIM_TARGET = --target=nvptx64 -Wno-unknown-cuda-version
 
-gpu/shim/%.bc: gpu/shim/%.c gpu/shim/shim.h gpu/kernel_abi.h $(nodist_kernelinclude_DATA)
+gpu/shim/%.bc: gpu/shim/%.c gpu/shim/shim.h gpu/kernel_abi.h include/chpl-gpu-device.h \
+  $(KERNEL_LIBC)
 	@$(MKDIR_P) $(@D)
 	$(AM_V_GEN)$(CLANG) $(SHIM_TARGET) -std=c11 -O2 -Xclang -disable-llvm-passes -fPIC \
 	  -fconvergent-functions -fno-math-errno -ffreestanding -nostdlibinc -nogpulib \
-	  -isystem kernel-include -I$(top_srcdir) $(WARNING_CFLAGS) -emit-llvm -c -o $@ $<
+	  -isystem $(top_srcdir)/gpu/shim/include -I$(top_srcdir) -I$(top_srcdir)/include \
+	  $(WARNING_CFLAGS) -emit-llvm -c -o $@ $<
 
 $(addprefix util/lower/,libchg_lower_la-bitcode.lo): $(SHIM_BITCODE)
 

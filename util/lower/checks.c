@@ -37,17 +37,17 @@ static const char *refused_construct(LLVMValueRef instruction) {
 
 bool chg_check_constructs(LLVMModuleRef ir, lower_error_t *error) {
   if (LLVMGetNamedGlobal(ir, "llvm.global_ctors") || LLVMGetNamedGlobal(ir, "llvm.global_dtors"))
-    return chg_fail(error, "a kernel file cannot have constructors or destructors");
+    return chg_refuse(error, "a kernel file cannot have constructors or destructors");
   size_t assembly_length;
   LLVMGetModuleInlineAsm(ir, &assembly_length);
   if (assembly_length || LLVMGetFirstGlobalAlias(ir))
-    return chg_fail(error, "a kernel file cannot have assembly or aliases");
+    return chg_refuse(error, "a kernel file cannot have assembly or aliases");
   EACH_FUNCTION(function, ir) {
     EACH_INSTRUCTION(instruction, function) {
       const char *construct = refused_construct(instruction);
       if (construct)
-        return chg_fail(error, "'%s' uses %s, which kernels cannot", chg_ir_name(function),
-                        construct);
+        return chg_refuse(error, "'%s' uses %s, which kernels cannot", chg_ir_name(function),
+                          construct);
     }
   }
   return true;
@@ -71,13 +71,13 @@ bool chg_check_references(LLVMModuleRef ir, lower_error_t *error) {
     if (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function) &&
         !chg_starts_with(name, "chg_shim_") && !chg_is_among(name, TARGET_FUNCTIONS) &&
         !chg_is_library_maths(name))
-      return chg_fail(error, "'%s' calls '%s', which no device has and this file does not define",
-                      user_name(function), name);
+      return chg_refuse(error, "'%s' calls '%s', which no device has and this file does not define",
+                        user_name(function), name);
   }
   EACH_GLOBAL(global, ir) {
     if (LLVMIsDeclaration(global))
-      return chg_fail(error, "'%s' uses the variable '%s', which this file does not define",
-                      user_name(global), chg_ir_name(global));
+      return chg_refuse(error, "'%s' uses the variable '%s', which this file does not define",
+                        user_name(global), chg_ir_name(global));
   }
   return true;
 }

@@ -272,7 +272,7 @@ static bool knows(const char *target) {
 static bool build(lower_module_t *module, const char *target, lower_error_t *error) {
   const lower_options_t *options = module->options;
   if (is_x86(module) != chg_starts_with(target, "x86-64"))
-    return chg_fail(error, "the object is for %s; --target changes that", options->host_triple);
+    return chg_refuse(error, "the object is for %s; --target changes that", options->host_triple);
   LLVMTargetMachineRef machine = chg_ir_machine(
       options->host_triple, is_x86(module) ? target : "generic", "", options->optimise_cpu, error);
   if (!machine)

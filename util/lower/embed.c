@@ -59,7 +59,7 @@ static void add_container(LLVMModuleRef ir, bytes_t container, const char *handl
 bool chg_lower_embed(const bytes_t *containers, size_t count, const char *handle,
                      const char *host_triple, bytes_t *object, lower_error_t *error) {
   if (handle && chg_is_among(handle, REGISTER " " UNREGISTER))
-    return chg_fail(error, "the handle cannot be named '%s'", handle);
+    return chg_refuse(error, "the handle cannot be named '%s'", handle);
   lower_error_t llvm_error = {""};
   LLVMContextRef context = chg_ir_context(&llvm_error);
   LLVMTargetMachineRef machine = chg_ir_machine(host_triple, "", "", false, error);

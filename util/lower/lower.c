@@ -12,7 +12,7 @@ static bool parse(lower_module_t *module, bytes_t ir, lower_error_t *error) {
   char *message;
   if (!LLVMParseIRInContext(module->context, buffer, &module->ir, &message))
     return chg_ir_verify(module->ir, error);
-  chg_fail(error, "unreadable IR: %s", message);
+  chg_refuse(error, "unreadable IR: %s", message);
   LLVMDisposeMessage(message);
   return false;
 }
@@ -58,7 +58,7 @@ bool chg_lower_knows(const char *name) {
 bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *error) {
   const lower_family_t *family = family_of(name);
   if (!family)
-    return chg_fail(error, "there is no target '%s'", name);
+    return chg_refuse(error, "there is no target '%s'", name);
   if (strcmp(name, family->name) == 0)
     return family->build_usual(module, error);
   for (size_t i = 0; i < module->code_count; i++)

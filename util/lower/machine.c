@@ -12,7 +12,7 @@ static void die_of(const char *reason) {
 
 /* Disposes of the message. */
 static bool fail_with(lower_error_t *error, const char *what, char *message) {
-  chg_fail(error, "%s: %s", what, message);
+  chg_refuse(error, "%s: %s", what, message);
   LLVMDisposeMessage(message);
   return false;
 }

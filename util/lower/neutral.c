@@ -89,10 +89,10 @@ static bool pack_calls(LLVMModuleRef ir, const char *name, unsigned fixed, const
     return true;
   for (LLVMValueRef call; (call = first_user(function));) {
     if (chg_ir_callee(call) != function || LLVMGetNumArgOperands(call) < fixed)
-      return chg_fail(error, "a kernel can call '%s', but cannot take its address", name);
+      return chg_refuse(error, "a kernel can call '%s', but cannot take its address", name);
     const char *caller = chg_ir_name(chg_ir_function_of(call));
     if (!pack_call(ir, call, fixed, shim))
-      return chg_fail(error, "'%s' prints a value that is not a number or a pointer", caller);
+      return chg_refuse(error, "'%s' prints a value that is not a number or a pointer", caller);
   }
   LLVMDeleteFunction(function);
   return true;
@@ -132,8 +132,8 @@ static bool move_to_launch_state(LLVMModuleRef ir, const char *name, LLVMTypeRef
     return true;
   for (LLVMValueRef access; (access = first_user(global));)
     if (!call_for_access(ir, global, access, type, reader, writer))
-      return chg_fail(error, "'%s' belongs to the launch, so a kernel can only read%s it by name",
-                      name, writer ? " or assign" : "");
+      return chg_refuse(error, "'%s' belongs to the launch, so a kernel can only read%s it by name",
+                        name, writer ? " or assign" : "");
   LLVMDeleteGlobal(global);
   return true;
 }

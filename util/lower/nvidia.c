@@ -94,10 +94,10 @@ static bool link_maths(const lower_module_t *module, LLVMModuleRef ir, lower_err
     if (!LLVMIsDeclaration(function) || !chg_is_library_maths(chg_ir_name(function)))
       continue;
     if (access(libdevice, F_OK) != 0)
-      return chg_fail(error,
-                      "'%s' needs the CUDA toolkit's libdevice, which was not found; "
-                      "name it with --libdevice",
-                      chg_ir_name(function));
+      return chg_refuse(error,
+                        "'%s' needs the CUDA toolkit's libdevice, which was not found; "
+                        "name it with --libdevice",
+                        chg_ir_name(function));
     return chg_link_file(ir, libdevice, "__nv_", error);
   }
   return true;
@@ -106,11 +106,11 @@ static bool link_maths(const lower_module_t *module, LLVMModuleRef ir, lower_err
 static bool check_limits(const code_symbols_t *symbols, lower_error_t *error) {
   for (size_t i = 0; i < symbols->kernel_count; i++)
     if (symbols->kernels[i].static_shared > MOST_STATIC_SHARED)
-      return chg_fail(error,
-                      "kernel '%s' has %u bytes of static shared memory; the limit is %d, "
-                      "and dynamic shared memory can be larger",
-                      symbols->kernels[i].name, symbols->kernels[i].static_shared,
-                      MOST_STATIC_SHARED);
+      return chg_refuse(error,
+                        "kernel '%s' has %u bytes of static shared memory; the limit is %d, "
+                        "and dynamic shared memory can be larger",
+                        symbols->kernels[i].name, symbols->kernels[i].static_shared,
+                        MOST_STATIC_SHARED);
   return true;
 }
 
@@ -166,8 +166,8 @@ static bool has_ptxas(const lower_module_t *module) {
 
 static bool build_cubin(lower_module_t *module, const char *target, lower_error_t *error) {
   if (!has_ptxas(module))
-    return chg_fail(error, "a cubin needs the CUDA toolkit's ptxas, which was not found; name it "
-                           "with --ptxas, or use --arch nvidia to let the driver compile PTX");
+    return chg_refuse(error, "a cubin needs the CUDA toolkit's ptxas, which was not found; name it "
+                             "with --ptxas, or use --arch nvidia to let the driver compile PTX");
   if (!ptx_for(module, target) && !chg_lower_build(module, BASE_TARGET, error))
     return false;
   const code_t *ptx = ptx_for(module, target);

@@ -41,8 +41,8 @@ bool chg_check_shared(LLVMModuleRef ir, lower_error_t *error) {
   EACH_GLOBAL(global, ir) {
     if (!LLVMIsDeclaration(global) && mentions_shared(LLVMGetInitializer(global)) &&
         !store_instead_of_copying(global))
-      return chg_fail(error, "'%s' cannot start with the address of a shared variable",
-                      chg_ir_name(global));
+      return chg_refuse(error, "'%s' cannot start with the address of a shared variable",
+                        chg_ir_name(global));
   }
   return true;
 }
@@ -80,10 +80,10 @@ static bool place(lower_module_t *module, code_kernel_t *kernels, LLVMValueRef v
   free(indices);
   chg_map_clear(&users);
   if (alignment > MOST_ALIGNMENT)
-    return chg_fail(error, "shared variable '%s' is aligned to %u bytes; the limit is %d",
-                    chg_ir_name(variable), alignment, MOST_ALIGNMENT);
-  return end <= MOST_BYTES ||
-         chg_fail(error, "shared variable '%s' is too large for any device", chg_ir_name(variable));
+    return chg_refuse(error, "shared variable '%s' is aligned to %u bytes; the limit is %d",
+                      chg_ir_name(variable), alignment, MOST_ALIGNMENT);
+  return end <= MOST_BYTES || chg_refuse(error, "shared variable '%s' is too large for any device",
+                                         chg_ir_name(variable));
 }
 
 bool chg_lay_out_shared(lower_module_t *module, code_kernel_t *kernels, lower_error_t *error) {

@@ -85,10 +85,10 @@ bool chg_link_file(LLVMModuleRef ir, const char *path, const char *prefix, lower
   char *message;
   lower_error_t cause;
   if (LLVMCreateMemoryBufferWithContentsOfFile(path, &bitcode, &message)) {
-    chg_fail(&cause, "%s", message);
+    chg_refuse(&cause, "%s", message);
     LLVMDisposeMessage(message);
   } else if (link_library(ir, bitcode, prefix, &cause)) {
     return true;
   }
-  return chg_fail(error, "%s: %s", path, cause.text);
+  return chg_refuse(error, "%s: %s", path, cause.text);
 }

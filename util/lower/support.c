@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool chg_fail(lower_error_t *error, const char *format, ...) {
+bool chg_refuse(lower_error_t *error, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(error->text, sizeof error->text, format, arguments);
@@ -130,8 +130,8 @@ bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
   collect(out, succeeded ? output : NULL);
   collect(second, succeeded ? second_output : NULL);
   if (failure)
-    return chg_fail(error, "cannot run %s: %s", arguments[0], strerror(failure));
+    return chg_refuse(error, "cannot run %s: %s", arguments[0], strerror(failure));
   if (WIFSIGNALED(status))
-    return chg_fail(error, "%s ended with: %s", arguments[0], strsignal(WTERMSIG(status)));
-  return succeeded || chg_fail(error, "%s failed", arguments[0]);
+    return chg_refuse(error, "%s ended with: %s", arguments[0], strsignal(WTERMSIG(status)));
+  return succeeded || chg_refuse(error, "%s failed", arguments[0]);
 }

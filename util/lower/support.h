@@ -7,7 +7,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Always false. */
-__attribute__((format(printf, 2, 3))) bool chg_fail(lower_error_t *error, const char *format, ...);
+__attribute__((format(printf, 2, 3))) bool chg_refuse(lower_error_t *error, const char *format,
+                                                      ...);
 /* Prints an error and exits with 1. */
 __attribute__((noreturn, format(printf, 1, 2))) void chg_die(const char *format, ...);
 

@@ -16,7 +16,8 @@ parameter_t chg_parameter(LLVMValueRef kernel, unsigned index) {
   LLVMTypeRef type =
       by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(kernel, index));
   unsigned alignment = LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(ir), type);
-  if (by_value && aligned)
+  /* A packed struct may claim less than its IR type has, but GPU back ends go by the type. */
+  if (by_value && aligned && LLVMGetEnumAttributeValue(aligned) > alignment)
     alignment = (unsigned)LLVMGetEnumAttributeValue(aligned);
   return (parameter_t){type == chg_ir_integer(ir, 1) ? chg_ir_integer(ir, 8) : type, alignment,
                        by_value != NULL};
@@ -33,17 +34,19 @@ static bool lay_out_parameters(LLVMValueRef function, code_kernel_t *kernel, low
     parameter_t parameter = chg_parameter(function, i);
     unsigned long long size = LLVMABISizeOfType(layout, parameter.type);
     if (size == 0)
-      return chg_fail(error, "parameter %u of kernel '%s' is empty", i + 1, kernel->name);
+      return chg_refuse(error, "parameter %u of kernel '%s' is empty", i + 1, kernel->name);
     if (parameter.alignment > MOST_PARAMETER_ALIGNMENT)
-      return chg_fail(error, "parameter %u of kernel '%s' is aligned to %u bytes; the limit is %d",
-                      i + 1, kernel->name, parameter.alignment, MOST_PARAMETER_ALIGNMENT);
+      return chg_refuse(error,
+                        "parameter %u of kernel '%s' is aligned to %u bytes; the limit is %d",
+                        i + 1, kernel->name, parameter.alignment, MOST_PARAMETER_ALIGNMENT);
     end = (end + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
     params[i] = (code_param_t){(uint32_t)end, (uint32_t)size};
     end += size;
   }
   return end <= MOST_PARAMETER_BYTES ||
-         chg_fail(error, "kernel '%s' has %llu bytes of parameters; the limit is %zu", kernel->name,
-                  end - sizeof(launch_state_t), MOST_PARAMETER_BYTES - sizeof(launch_state_t));
+         chg_refuse(error, "kernel '%s' has %llu bytes of parameters; the limit is %zu",
+                    kernel->name, end - sizeof(launch_state_t),
+                    MOST_PARAMETER_BYTES - sizeof(launch_state_t));
 }
 
 /* Letter case and underscores do not count. */
@@ -71,16 +74,16 @@ static bool takes_site(LLVMValueRef function) {
 /* Generated code calls these by name, and on the CPU would reach the file's own instead. */
 static bool check_name(const char *name, lower_error_t *error) {
   return !chg_is_among(name, "memcpy memmove memset") ||
-         chg_fail(error, "a kernel or variable cannot be named '%s'", name);
+         chg_refuse(error, "a kernel or variable cannot be named '%s'", name);
 }
 
 static bool describe_kernel(LLVMValueRef function, code_kernel_t *kernel, lower_error_t *error) {
   kernel->name = chg_allocated(strdup(chg_ir_name(function)));
   LLVMTypeRef type = LLVMGlobalGetValueType(function);
   if (LLVMGetTypeKind(LLVMGetReturnType(type)) != LLVMVoidTypeKind)
-    return chg_fail(error, "kernel '%s' must return void", kernel->name);
+    return chg_refuse(error, "kernel '%s' must return void", kernel->name);
   if (LLVMIsFunctionVarArg(type))
-    return chg_fail(error, "kernel '%s' cannot take variable arguments", kernel->name);
+    return chg_refuse(error, "kernel '%s' cannot take variable arguments", kernel->name);
   kernel->flags = takes_site(function) ? KERNEL_TAKES_SITE : 0;
   return check_name(kernel->name, error) && lay_out_parameters(function, kernel, error);
 }

@@ -48,9 +48,14 @@ libchplgpu_la_SOURCES += \
   runtime/launch/message.h \
   runtime/launch/params.c \
   runtime/launch/ready_made.c \
+  runtime/launch/reduced.c \
   runtime/launch/reports.c \
   runtime/launch/reports.h \
   runtime/launch/run.c \
+  runtime/record/recording.c \
+  runtime/record/recording.h \
+  runtime/record/replay.c \
+  runtime/record/steps.c \
   runtime/diag/counters.c \
   runtime/diag/counters.h \
   runtime/chapel/copies.c \

@@ -63,7 +63,9 @@ void chpl_gpu_copy_device_to_device(c_sublocid_t dst_device, void *dst, c_subloc
 void *chpl_gpu_comm_async(void *dst, void *src, size_t n) {
   task_t *task = chg_enter(0, 0);
   chpl_gpu_event_t *event = NULL;
-  status_t status = chg_copy_uncounted(task, dst, src, n);
+  status_t status = chg_require_not_recording(task, "start an asynchronous copy");
+  if (status == CHPL_GPU_OK)
+    status = chg_copy_uncounted(task, dst, src, n);
   chg_leave(task, status == CHPL_GPU_OK ? chg_event_record(task, &event) : status);
   return event;
 }

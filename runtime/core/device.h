@@ -22,6 +22,12 @@ status_t chg_device_use(const task_t *task, int index, device_t **device);
 status_t chg_device_result(device_t *device, status_t status);
 status_t chg_device_require_alive(const device_t *device);
 
+/* Blocks the thread until the work of every library on the device is done. */
+status_t chg_device_synchronize(device_t *device);
+/* A driver fails that wait, and the capture too, while a graph is being captured. */
+bool chg_devices_try_exclude_waits(void);
+void chg_devices_allow_waits(void);
+
 status_t chg_devices_describe(void);
 /* Blocks the thread until every open device is idle or lost. */
 void chg_devices_drain(void);

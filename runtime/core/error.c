@@ -108,8 +108,11 @@ task_t *chg_enter(int32_t ln, int32_t fn) {
 }
 
 status_t chg_leave(task_t *task, status_t status) {
-  if (--task->depth)
+  if (--task->depth) {
+    if (status != CHPL_GPU_OK)
+      task->inner_status = status;
     return status;
+  }
   if (task->is_stand_in)
     status = chg_task_refuse_stand_in(task);
   if (status == CHPL_GPU_ERR_DEVICE_LOST)

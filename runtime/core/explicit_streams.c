@@ -86,7 +86,7 @@ static status_t synchronize_device(task_t *task) {
   device_t *device;
   TRY(chg_task_device(task, &device));
   TRY(chg_task_wait_all(task)); /* first, since this wait can yield */
-  TRY(chg_device_result(device, chg_runtime.backend->synchronize(device->index)));
+  TRY(chg_device_synchronize(device));
   return chg_reports_collect(task);
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/core/wait.h"
 #include "runtime/launch/reports.h"
 #include "runtime/memory/block.h"
+#include "runtime/record/recording.h"
 
 enum {
   SMALLEST_BUFFER = 4096,
@@ -103,14 +104,19 @@ status_t chg_lane_follow(lane_t *lane, moment_t moment) {
 }
 
 status_t chg_lane_copy(lane_t *lane, gpu_place_t dst, gpu_place_t src, size_t size) {
+  if (lane->recording)
+    return chg_record_copy(lane->recording, dst, src, size);
   return chg_lane_end(lane, chg_runtime.backend->copy(chg_lane_begin(lane), dst, src, size));
 }
 
 status_t chg_lane_set(lane_t *lane, void *address, uint8_t value, size_t size) {
+  if (lane->recording)
+    return chg_record_set(lane->recording, address, value, size);
   return chg_lane_end(lane, chg_runtime.backend->set(chg_lane_begin(lane), address, value, size));
 }
 
 status_t chg_lane_wait(lane_t *lane) {
+  REQUIRE(!lane->recording, "cannot hand data to the host while recording");
   TRY(chg_device_require_alive(lane->device));
   return chg_stream_wait(lane->stream, chg_lane_now(lane).ticket);
 }

@@ -45,7 +45,8 @@ typedef struct lane {
   device_t *device;
   stream_t *stream;
   lane_role_t role;
-  ticket_t last; /* of this lane's work */
+  struct recording *recording; /* if set, work is kept there, and the lane has no stream */
+  ticket_t last;               /* of this lane's work */
   ring_t ring;
   reports_t reports;
   buffer_t offloaded; /* device memory; stream order lets every launch reuse it */

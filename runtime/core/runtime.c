@@ -12,6 +12,7 @@
 #include "runtime/launch/reports.h"
 #include "runtime/memory/block.h"
 #include "runtime/memory/registration.h"
+#include "runtime/record/recording.h"
 
 int chpl_gpu_num_devices = -1;
 bool chpl_gpu_debug, chpl_gpu_no_cpu_mode_warning;
@@ -99,6 +100,7 @@ static void stop(void) {
   chg_runtime.phase = PHASE_FINALIZED;
   chg_runtime.generation++;
   chpl_gpu_num_devices = -1;
+  chg_recordings_release_all();
   chg_images_unload_all();
   chg_events_release_all();
   chg_lanes_release_all();

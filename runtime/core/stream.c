@@ -36,6 +36,7 @@ static status_t make(handle_kind_t *kind, device_t *device, void *native, stream
   stream->device = device;
   stream->queue = queue;
   stream->is_exposed = stream->is_explicit = kind == &chg_explicit_streams;
+  stream->is_capturing = false;
   stream->holders = stream->is_explicit;
   *made = stream;
   return CHPL_GPU_OK;

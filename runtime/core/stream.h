@@ -17,6 +17,7 @@ typedef struct chpl_gpu_stream {
   _Atomic ticket_t submitted, completed;
   bool is_explicit;       /* made or adopted by a caller */
   atomic_bool is_exposed; /* may hold work that has no ticket */
+  bool is_capturing;      /* takes work even when frozen, since none of it runs */
   size_t holders;
   atomic_bool has_lock;
   pthread_mutex_t lock; /* keeps tickets in the queue's order, and guards what follows */

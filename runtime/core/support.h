@@ -19,6 +19,14 @@ static inline uint64_t divide_up(uint64_t value, uint64_t by) {
 /* Makes room for `count` items in a malloc'd array, given the address of its pointer. */
 status_t chg_array_reserve(void *array_pointer, size_t *capacity, size_t count, size_t item_size);
 
+#define ARRAY_OF(type)                                                                             \
+  struct {                                                                                         \
+    type *items;                                                                                   \
+    size_t count, capacity;                                                                        \
+  }
+#define ARRAY_RESERVE(array, total)                                                                \
+  chg_array_reserve((void *)&(array).items, &(array).capacity, total, sizeof *(array).items)
+
 /* Adds an item to a list in `text`, after the separator unless it is the first. Cuts to fit. */
 __attribute__((format(printf, 4, 5))) void
 chg_append(char *text, size_t size, const char *separator, const char *format, ...);

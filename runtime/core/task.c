@@ -29,7 +29,7 @@ static void forget_stale_lanes(task_t *task) {
 /* A thread need not call chpl_gpu_task_end. Its handlers' frames are gone, so a halt only warns. */
 static void end_thread(void *argument) {
   task_t *task = argument;
-  if (task->lanes && chg_runtime.phase != PHASE_FORKED && !chg_runtime.exiting) {
+  if (chg_is_running() && !chg_runtime.exiting) {
     chg_life_cycle_lock();
     forget_stale_lanes(task);
     chg_task_block_until_idle(task);
@@ -131,7 +131,7 @@ chpl_gpu_status_t chpl_gpu_set_device(int device) {
 
 bool chpl_gpu_set_task_sync(bool sync) {
   task_t *task = chg_enter(0, 0);
-  bool old = chg_task_is_sync(task);
+  bool old = chg_task_sync_setting(task);
   if (!task->is_stand_in)
     task->sync = sync ? SYNC_ON : SYNC_OFF;
   task->has_ended = false;

@@ -7,9 +7,10 @@
 typedef enum { SYNC_AS_GLOBAL, SYNC_ON, SYNC_OFF } task_sync_t;
 
 struct task {
-  int depth;        /* of public calls */
-  site_t site;      /* of the outermost one */
-  bool is_stand_in; /* for a task whose own state could not be allocated */
+  int depth;             /* of public calls */
+  site_t site;           /* of the outermost one */
+  status_t inner_status; /* of the last one inside another that failed */
+  bool is_stand_in;      /* for a task whose own state could not be allocated */
   bool has_ended, has_device;
   int device;
   task_sync_t sync;
@@ -39,8 +40,13 @@ static inline status_t chg_task_device(const task_t *task, device_t **device) {
   return chg_device_use(task, chg_task_device_index(task), device);
 }
 
-static inline bool chg_task_is_sync(const task_t *task) {
+static inline bool chg_task_sync_setting(const task_t *task) {
   return task->sync == SYNC_AS_GLOBAL ? chpl_gpu_sync_with_host : task->sync == SYNC_ON;
+}
+
+/* Whether the task's calls wait for their work, which a recording does not run. */
+static inline bool chg_task_is_sync(const task_t *task) {
+  return !task->recording && chg_task_sync_setting(task);
 }
 
 /* `what` completes "cannot ... while recording". */

@@ -1,6 +1,7 @@
 /* Which lane a task's work goes to, how it stays in order, and waiting for it. */
 #include "runtime/core/task.h"
 #include "runtime/launch/reports.h"
+#include "runtime/record/recording.h"
 
 static lane_t **latest_of(task_t *task) {
   return task->chosen ? &task->latest_chosen : &task->latest_own;
@@ -28,6 +29,8 @@ static status_t find_lane(task_t *task, device_t *device, lane_t **found) {
 }
 
 status_t chg_task_lane(task_t *task, device_t *device, lane_t **lane) {
+  if (task->recording)
+    return chg_record_lane(task->recording, device, lane);
   TRY(find_lane(task, device, lane));
   lane_t **latest = latest_of(task);
   if (*latest && *latest != *lane && !(*latest)->device->lost)
@@ -37,6 +40,7 @@ status_t chg_task_lane(task_t *task, device_t *device, lane_t **lane) {
 }
 
 status_t chg_task_current_lane(task_t *task, lane_t **lane) {
+  TRY(chg_require_not_recording(task, "use an event or the native stream"));
   device_t *device;
   TRY(chg_task_device(task, &device));
   return chg_task_lane(task, device, lane);
@@ -54,6 +58,7 @@ void chg_task_choose_stream(task_t *task, stream_t *stream) {
 }
 
 status_t chg_task_wait_in_order(task_t *task) {
+  TRY(chg_require_not_recording(task, "hand data to the host"));
   lane_t *lane = *latest_of(task);
   if (!lane && task->chosen)
     TRY(chg_task_lane(task, task->chosen->device, &lane));
@@ -84,7 +89,7 @@ status_t chg_task_finish(task_t *task, lane_t *lane) {
 }
 
 status_t chg_task_fence(task_t *task) {
-  if (task->chosen && chg_handle_is_live(&chg_explicit_streams, task->chosen))
+  if (task->chosen && !task->recording && chg_handle_is_live(&chg_explicit_streams, task->chosen))
     TRY(chg_task_wait_in_order(task));
   TRY(chg_task_wait_all(task));
   status_t status = chg_reports_collect(task);
@@ -105,6 +110,7 @@ void chg_task_close_spent_lanes(task_t *task) {
 }
 
 void chg_task_close_all_lanes(task_t *task) {
+  chg_record_abandon(task);
   chg_task_choose_stream(task, NULL);
   task->latest_own = NULL;
   while (task->lanes) {

@@ -23,7 +23,7 @@ void chg_streams_thaw(void) {
 
 ticket_t chg_stream_begin(stream_t *stream) {
   pthread_mutex_lock(&stream->lock);
-  while (frozen) {
+  while (frozen && !stream->is_capturing) {
     pthread_mutex_unlock(&stream->lock);
     pthread_mutex_lock(&freezer);
     pthread_mutex_unlock(&freezer);

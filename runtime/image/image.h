@@ -31,6 +31,7 @@ typedef struct {
 /* A kernel on one device. */
 typedef struct binding {
   _Atomic(struct binding *) next;
+  struct chpl_gpu_kernel *kernel;
   const char *name; /* interned */
   module_t *module;
   gpu_function_t *functions[MAX_INSTANCES]; /* past the first, under the module's lock */

@@ -190,7 +190,7 @@ static status_t add_binding(kernel_t *kernel, device_t *device, binding_t **bind
   TRY(chg_kernel_check(kernel));
   if ((*binding = binding_on(kernel, device)))
     return CHPL_GPU_OK;
-  binding_t described = {.next = kernel->bindings, .name = kernel->name};
+  binding_t described = {.next = kernel->bindings, .kernel = kernel, .name = kernel->name};
   TRY(describe(kernel, device, &described));
   if (!(*binding = malloc(sizeof described)))
     FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory for kernel '%s'", kernel->name);

@@ -34,6 +34,7 @@ status_t chg_builtin_launch(lane_t *lane, builtin_t *builtin, uint64_t threads,
   TRY(chg_builtin_bind(builtin, lane->device, &binding));
   builtin_launch_t described;
   chg_builtin_describe(binding, threads, arguments, &described);
+  described.launch.site = chg_task_current()->site;
   bool signals;
-  return chg_launch_queue_ours(lane, &described.launch, &signals);
+  return chg_launch_queue(lane, &described.launch, &signals);
 }

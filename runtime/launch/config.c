@@ -42,7 +42,8 @@ status_t chg_config_make(task_t *task, const request_t *request, config_t **made
   config->launch = launch;
   config->is_empty = is_empty;
   config->promised_arguments = request->promised_arguments;
-  config->arguments.count = config->objects.count = 0;
+  config->has_host_arguments = false;
+  config->arguments.count = config->objects.count = config->reduced_count = 0;
   config->values.count = config->payload.count = 0;
   *made = config;
   return CHPL_GPU_OK;
@@ -85,10 +86,11 @@ static status_t check_readable(const config_t *config, const void *bytes, size_t
   return CHPL_GPU_OK;
 }
 
-static status_t keep_value(const task_t *task, config_t *config, argument_t *argument) {
+/* Of the next argument. */
+static status_t check_size(const task_t *task, const config_t *config, size_t size) {
   TRY(chg_config_check(task, config));
   const binding_t *binding = config->launch.binding;
-  size_t index = config->arguments.count, size = argument->size;
+  size_t index = config->arguments.count;
   uint32_t limit = binding->module->device->info.max_param_bytes;
   REQUIRE(size <= limit, "argument %zu of kernel '%s' has %zu bytes, and the device's limit is %u",
           index + 1, config->launch.kernel, size, limit);
@@ -96,6 +98,12 @@ static status_t keep_value(const task_t *task, config_t *config, argument_t *arg
     REQUIRE(size == binding->info.params[index].size,
             "argument %zu of kernel '%s' has %zu bytes, but its parameter has %u", index + 1,
             config->launch.kernel, size, binding->info.params[index].size);
+  return CHPL_GPU_OK;
+}
+
+static status_t keep_value(const task_t *task, config_t *config, argument_t *argument) {
+  size_t size = argument->size;
+  TRY(check_size(task, config, size));
   argument->offset = config->values.count;
   TRY(ARRAY_RESERVE(config->values, argument->offset + size + 1));
   if (size)
@@ -135,6 +143,7 @@ static status_t add_argument(task_t *task, config_t *config, argument_t argument
     TRY(keep_value(task, config, &argument));
   if (argument.kind == ARGUMENT_OFFLOAD && !config->is_empty)
     TRY(keep_payload(config, argument.source, argument.size, &argument.offset));
+  config->has_host_arguments |= argument.kind == ARGUMENT_HOST;
   config->arguments.items[config->arguments.count++] = argument;
   return CHPL_GPU_OK;
 }
@@ -168,6 +177,29 @@ void chpl_gpu_arg_offload(void *cfg, void *arg, size_t size) {
 
 void chpl_gpu_arg_host_register(void *cfg, void *arg, size_t size) {
   add(cfg, ARGUMENT_HOST, arg, size);
+}
+
+static status_t add_reduced(task_t *task, config_t *config, argument_t buffer) {
+  TRY(check_size(task, config, buffer.size));
+  REQUIRE(buffer.size && buffer.wrapper,
+          "a reduced argument of kernel '%s' needs an element size and a wrapper",
+          config->launch.kernel);
+  TRY(add_argument(task, config, (argument_t){.kind = ARGUMENT_PASS, .source = buffer.source}));
+  status_t status = add_argument(task, config, buffer);
+  if (status == CHPL_GPU_OK)
+    config->reduced_count++;
+  else
+    config->arguments.count--;
+  return status;
+}
+
+void chpl_gpu_arg_reduce(void *cfg, void *arg, size_t elem_size, reduce_wrapper_fn_t wrapper) {
+  if (!cfg)
+    return;
+  task_t *task = chg_config_enter(cfg);
+  argument_t buffer = {
+      .kind = ARGUMENT_REDUCED, .source = arg, .size = elem_size, .wrapper = wrapper};
+  chg_leave(task, add_reduced(task, cfg, buffer));
 }
 
 static status_t add_object(task_t *task, config_t *config, int64_t pid, size_t size) {

@@ -13,15 +13,22 @@ typedef struct {
   int promised_arguments; /* -1 if the caller did not say */
 } request_t;
 
-typedef enum { ARGUMENT_PASS, ARGUMENT_VALUE, ARGUMENT_OFFLOAD, ARGUMENT_HOST } argument_kind_t;
+typedef enum {
+  ARGUMENT_PASS,
+  ARGUMENT_VALUE,
+  ARGUMENT_OFFLOAD,
+  ARGUMENT_HOST,
+  ARGUMENT_REDUCED
+} argument_kind_t;
 
 typedef struct {
   argument_kind_t kind;
-  char *source; /* the caller's memory, for ARGUMENT_PASS and ARGUMENT_HOST */
+  char *source; /* the caller's memory */
   size_t size;
   size_t offset; /* in `values`, in `payload`, or in the exchange */
-  void *pointer; /* what the kernel gets for ARGUMENT_OFFLOAD and ARGUMENT_HOST */
-  bool staged;   /* an ARGUMENT_HOST that kernels cannot reach in place */
+  void *pointer; /* what the kernel gets, for the last three kinds */
+  reduce_wrapper_fn_t wrapper;
+  bool staged; /* an ARGUMENT_HOST that kernels cannot reach in place */
 } argument_t;
 
 typedef struct {
@@ -35,21 +42,15 @@ typedef struct {
   size_t size, offset;
 } window_t;
 
-/* Its room stays with the config from one use to the next. */
-#define ARRAY_OF(type)                                                                             \
-  struct {                                                                                         \
-    type *items;                                                                                   \
-    size_t count, capacity;                                                                        \
-  }
-#define ARRAY_RESERVE(array, total)                                                                \
-  chg_array_reserve((void *)&(array).items, &(array).capacity, total, sizeof *(array).items)
-
+/* Its arrays keep their room from one use to the next. */
 typedef struct {
   handle_t handle;
   uint64_t generation;
   kernel_t *kernel;
   launch_t launch;
   bool is_empty;
+  bool has_host_arguments;
+  size_t reduced_count; /* each is two arguments: the identity, passed, and the buffer */
   int promised_arguments;
   ARRAY_OF(argument_t) arguments;
   ARRAY_OF(private_object_t) objects;
@@ -79,6 +80,11 @@ status_t chg_geometry_plan(const request_t *request, launch_t *launch, bool *is_
 status_t chg_params_check(const config_t *config);
 /* Lays them out, once each has its pointer. */
 status_t chg_params_pack(config_t *config);
+
+/* Reduced arguments: before the launch, after the wait, and in any case. */
+status_t chg_reduced_allocate(task_t *task, config_t *config);
+status_t chg_reduced_fold(task_t *task, const config_t *config);
+void chg_reduced_release(task_t *task, config_t *config);
 
 /* Host-registered arguments: before the launch, after it is queued, and after the wait. The first
  * gives the bytes that are staged, and the next three are needed only if there are any. */

@@ -4,6 +4,7 @@
 
 #include "runtime/core/wait.h"
 #include "runtime/launch/reports.h"
+#include "runtime/record/recording.h"
 
 /* Each block of a signalling launch pays for an atomic, and past this the driver's wait wins. */
 enum { MOST_SIGNALLING_BLOCKS = 128 };
@@ -66,14 +67,12 @@ status_t chg_launch_queue_ours(lane_t *lane, const launch_t *launch, bool *signa
 }
 
 status_t chg_launch_queue(lane_t *lane, const launch_t *launch, bool *signals) {
+  *signals = false;
+  if (lane->recording)
+    return chg_record_launch(lane->recording, launch);
   TRY(chg_reports_prepare(lane, launch->binding->flags & KERNEL_PRINTS));
-  bool all_finished = chg_known_done((moment_t){lane->stream, lane->reports.launched});
   TRY(launch->binding->module->code->ours ? chg_launch_queue_ours(lane, launch, signals)
                                           : chg_launch_queue_ready_made(lane, launch, signals));
-  reports_t *reports = &lane->reports;
-  reports->unfinished = all_finished ? 1 : reports->unfinished + 1;
-  reports->kernel = launch->kernel;
-  reports->site = launch->site;
-  reports->launched = lane->last;
+  chg_reports_note_launches(lane, launch->kernel, launch->site, 1);
   return CHPL_GPU_OK;
 }

@@ -15,15 +15,16 @@ static bool takes_site(const binding_t *binding) {
 }
 
 static bool is_pointer(const argument_t *argument) {
-  return argument->kind == ARGUMENT_OFFLOAD || argument->kind == ARGUMENT_HOST;
+  return argument->kind != ARGUMENT_PASS && argument->kind != ARGUMENT_VALUE;
 }
 
 status_t chg_params_check(const config_t *config) {
   const binding_t *binding = config->launch.binding;
   size_t given = config->arguments.count, declared = binding->info.param_count;
-  REQUIRE(config->promised_arguments < 0 || (size_t)config->promised_arguments == given,
+  size_t calls = given - config->reduced_count;
+  REQUIRE(config->promised_arguments < 0 || (size_t)config->promised_arguments == calls,
           "the config of kernel '%s' has n_params %d, but was given %zu arguments", binding->name,
-          config->promised_arguments, given);
+          config->promised_arguments, calls);
   if (!binding->info.params_known)
     return CHPL_GPU_OK;
   bool with_site = takes_site(binding);

@@ -72,7 +72,6 @@ static status_t take_turn(lane_t *lane, const turn_t *turn, bool *signals) {
 status_t chg_launch_queue_ready_made(lane_t *lane, const launch_t *launch, bool *signals) {
   module_t *module = launch->binding->module;
   turn_t turn = {.launch = launch};
-  *signals = false;
   if (module->instances[0].halt_flag)
     TRY(chg_builtin_bind(&check_halt, lane->device, &turn.halt_check));
   if (module->instances[0].private_objects && launch->private_objects) {

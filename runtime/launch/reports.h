@@ -7,6 +7,18 @@
 /* Before a launch on the lane. */
 status_t chg_reports_prepare(lane_t *lane, bool prints);
 
+/* After the lane's last work, which is `count` launches that end with this one. */
+static inline void chg_reports_note_launches(lane_t *lane, const char *kernel, site_t site,
+                                             uint64_t count) {
+  reports_t *reports = &lane->reports;
+  if (chg_known_done((moment_t){lane->stream, reports->launched}))
+    reports->unfinished = 0;
+  reports->unfinished += count;
+  reports->kernel = kernel;
+  reports->site = site;
+  reports->launched = lane->last;
+}
+
 /* Prints the text that has arrived. */
 void chg_reports_print(reports_t *reports);
 /* The same for all the task's lanes, with what the driver holds. */

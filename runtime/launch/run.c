@@ -5,6 +5,7 @@
 #include "runtime/diag/counters.h"
 #include "runtime/launch/config.h"
 #include "runtime/launch/reports.h"
+#include "runtime/record/recording.h"
 
 enum { DENSE_PIDS = 256, DEVICE_ALIGNMENT = 256 };
 
@@ -36,6 +37,14 @@ static void fill_table(config_t *config, const table_t *table, char *on_device) 
       (void **)((uintptr_t)on_device + table->offset - (uintptr_t)table->first * sizeof *entries);
 }
 
+static status_t find_room(lane_t *lane, size_t size, char **on_device) {
+  if (lane->recording)
+    return chg_record_reserve(lane->recording, size, on_device);
+  TRY(chg_lane_reserve(lane, &lane->offloaded, GPU_MEMORY_DEVICE, size));
+  *on_device = lane->offloaded.bytes;
+  return CHPL_GPU_OK;
+}
+
 /* Sends offloaded arguments, privatized objects and their table in one copy. Also finds `extra`
  * bytes of device memory behind them, if that is not 0. */
 static status_t send_payload(config_t *config, lane_t *lane, size_t extra, char **room) {
@@ -45,10 +54,13 @@ static status_t send_payload(config_t *config, lane_t *lane, size_t extra, char 
     TRY(plan_table(config, &table));
     size = table.offset + table.count * sizeof(void *);
   }
+  if (!size && !extra)
+    return CHPL_GPU_OK;
   size_t padded = round_up(size, DEVICE_ALIGNMENT);
-  TRY(chg_lane_reserve(lane, &lane->offloaded, GPU_MEMORY_DEVICE, padded + extra));
-  char *on_device = lane->offloaded.bytes;
-  *room = extra ? on_device + padded : NULL;
+  char *on_device;
+  TRY(find_room(lane, padded + extra, &on_device));
+  if (extra)
+    *room = on_device + padded;
   if (!size)
     return CHPL_GPU_OK;
   if (table.count)
@@ -56,31 +68,20 @@ static status_t send_payload(config_t *config, lane_t *lane, size_t extra, char 
   for (size_t i = 0; i < config->arguments.count; i++)
     if (config->arguments.items[i].kind == ARGUMENT_OFFLOAD)
       config->arguments.items[i].pointer = on_device + config->arguments.items[i].offset;
+  if (lane->recording)
+    return chg_record_payload(lane->recording, config->payload.items, size);
   gpu_place_t place = {on_device, GPU_MEMORY_DEVICE, lane->device->index};
   return chg_upload(lane, place, config->payload.items, size);
 }
 
-static bool has_host_argument(const config_t *config) {
-  for (size_t i = 0; i < config->arguments.count; i++)
-    if (config->arguments.items[i].kind == ARGUMENT_HOST)
-      return true;
-  return false;
-}
-
-static status_t run(task_t *task, config_t *config) {
-  TRY(chg_config_check(task, config));
-  if (config->is_empty)
-    return CHPL_GPU_OK;
-  TRY(chg_params_check(config));
+static status_t queue_and_wait(task_t *task, config_t *config) {
   launch_t *launch = &config->launch;
   device_t *device = launch->binding->module->device;
-  TRY(chg_device_require_alive(device));
-  launch->will_wait = chg_task_is_sync(task) || has_host_argument(config);
-
   lane_t *lane;
-  size_t exchanged;
-  char *exchange_on_device;
-  TRY(chg_exchange_plan(config, device, &exchanged));
+  size_t exchanged = 0;
+  char *exchange_on_device = NULL;
+  if (config->has_host_arguments)
+    TRY(chg_exchange_plan(config, device, &exchanged));
   TRY(chg_task_lane(task, device, &lane));
   TRY(send_payload(config, lane, device->info.host_atomics ? 0 : exchanged, &exchange_on_device));
   if (exchanged)
@@ -98,6 +99,27 @@ static status_t run(task_t *task, config_t *config) {
   if (exchanged)
     chg_exchange_write_back(config, lane, exchanged);
   return chg_reports_collect(task);
+}
+
+static status_t run(task_t *task, config_t *config) {
+  TRY(chg_config_check(task, config));
+  if (config->is_empty)
+    return CHPL_GPU_OK;
+  TRY(chg_params_check(config));
+  TRY(chg_device_require_alive(config->launch.binding->module->device));
+  bool feeds_host = config->has_host_arguments || config->reduced_count;
+  if (feeds_host)
+    TRY(chg_require_not_recording(task, "launch with a host-registered or reduced argument"));
+  config->launch.will_wait = feeds_host || chg_task_is_sync(task);
+  if (!config->reduced_count)
+    return queue_and_wait(task, config);
+  status_t status = chg_reduced_allocate(task, config);
+  if (status == CHPL_GPU_OK)
+    status = queue_and_wait(task, config);
+  if (status == CHPL_GPU_OK)
+    status = chg_reduced_fold(task, config);
+  chg_reduced_release(task, config);
+  return status;
 }
 
 void chpl_gpu_launch_kernel(void *cfg) {

@@ -106,6 +106,8 @@ typedef struct {
   const char *name; /* as CHPL_GPU spells it */
   /* stream_wait and event_wait sleep and are quick to wake, so polling gains nothing. */
   bool waits_well;
+  /* Kernels run on the host's cores, where a barrier or a warp operation is slow. */
+  bool runs_on_host;
 
   /* Finds at least one device, or says why not. Sets none up. May follow `stop` or a failure. */
   status_t (*start)(const gpu_options_t *options, int *device_count);

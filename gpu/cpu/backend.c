@@ -48,6 +48,7 @@ static status_t set_peer_access(int device, int peer, bool enable) {
 const gpu_backend_t chg_cpu_backend = {
     .name = "cpu",
     .waits_well = true,
+    .runs_on_host = true,
     .start = start,
     .stop = stop,
     .describe = chg_cpu_describe,

@@ -65,6 +65,8 @@ void chg_lane_close(lane_t *lane) {
     release_buffer(&lane->offloaded);
   if (lane->exchange.size > LARGEST_KEPT_BUFFER)
     release_buffer(&lane->exchange);
+  if (lane->board.size > LARGEST_KEPT_BUFFER)
+    release_buffer(&lane->board);
   chg_stream_drop(lane->stream);
   pthread_mutex_lock(&lock);
   lane->next = unused[lane->device->index];
@@ -121,16 +123,21 @@ status_t chg_lane_wait(lane_t *lane) {
   return chg_stream_wait(lane->stream, chg_lane_now(lane).ticket);
 }
 
-status_t chg_lane_wait_for_signal(lane_t *lane) {
-  return chg_lane_wait_for_word(lane, &lane->reports.mailbox->signal, lane->last);
+static bool has_signalled(void *context) {
+  const lane_t *lane = context;
+  return __atomic_load_n(&lane->reports.mailbox->signal, __ATOMIC_ACQUIRE) == lane->last;
 }
 
-status_t chg_lane_wait_for_word(lane_t *lane, const uint64_t *word, uint64_t value) {
+status_t chg_lane_wait_for_signal(lane_t *lane) {
+  return chg_lane_wait_until(lane, has_signalled, lane);
+}
+
+status_t chg_lane_wait_until(lane_t *lane, bool (*has_ended)(void *context), void *context) {
   uint64_t next_poll_ns = DRIVER_POLL_NS;
   bool done = false;
   for (patience_t patience = {0}; !done; chg_pause(&patience)) {
     for (int look = 0; look < LOOKS_PER_PAUSE; look++) {
-      if (__atomic_load_n(word, __ATOMIC_ACQUIRE) == value) {
+      if (has_ended(context)) {
         chg_stream_advance(lane->stream, lane->last);
         return CHPL_GPU_OK;
       }

@@ -51,6 +51,8 @@ typedef struct lane {
   reports_t reports;
   buffer_t offloaded; /* device memory; stream order lets every launch reuse it */
   buffer_t exchange;  /* pinned memory, for a launch that waits */
+  buffer_t board;     /* device memory, where the blocks of a scan post their totals */
+  uint32_t board_tag; /* of the last scan; no word of the board has a higher one */
 } lane_t;
 
 /* `stream` is for LANE_EXPLICIT. */
@@ -83,8 +85,8 @@ status_t chg_lane_set(lane_t *lane, void *address, uint8_t value, size_t size);
 status_t chg_lane_wait(lane_t *lane);
 /* The same, sooner, when the lane's last work is a launch that signals. */
 status_t chg_lane_wait_for_signal(lane_t *lane);
-/* The same when that launch ends by storing `value` in this pinned word. */
-status_t chg_lane_wait_for_word(lane_t *lane, const uint64_t *word, uint64_t value);
+/* The same when the end of that launch shows in pinned memory, where `has_ended` looks. */
+status_t chg_lane_wait_until(lane_t *lane, bool (*has_ended)(void *context), void *context);
 
 /* Makes one of the lane's buffers at least this large. Growing loses its contents. */
 status_t chg_lane_reserve(lane_t *lane, buffer_t *buffer, gpu_memory_t memory, size_t size);

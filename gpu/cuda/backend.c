@@ -5,4 +5,4 @@
 
 /* How the driver waits is set by the primary context's flags, which are not ours to choose. */
 const gpu_backend_t chg_cuda_backend = {
-    .name = "nvidia", .waits_well = false, CUDA_FOR_EACH_OPERATION(CUDA_ENTRY)};
+    .name = "nvidia", .waits_well = false, VENDOR_FOR_EACH_OPERATION(CUDA_ENTRY)};

@@ -35,11 +35,11 @@ static inline void cuda_pop(void) {
   (void)CU.CtxPopCurrent(&popped);
 }
 
-/* The result of `call`, made with `context` current. For calls that only queue work. */
-#define CUDA_QUEUE(context, call)                                                                  \
+/* The result of `call`, made with the device's context current. For calls that only queue work. */
+#define CUDA_QUEUE(device, call)                                                                   \
   __extension__({                                                                                  \
     bool pushed = false;                                                                           \
-    CUresult outcome = cuda_enter(context, &pushed);                                               \
+    CUresult outcome = cuda_enter(cuda_context(device), &pushed);                                  \
     if (outcome == CUDA_SUCCESS)                                                                   \
       outcome = (call);                                                                            \
     if (pushed)                                                                                    \
@@ -47,16 +47,18 @@ static inline void cuda_pop(void) {
     outcome;                                                                                       \
   })
 
-/* The same for all other calls. While another library captures a graph in the global mode, they
+/* While another library captures a graph in the global mode, a call that does more than queue work
  * would fail and spoil its capture, unless this thread is in the relaxed mode. */
-#define CUDA_CALL(context, call)                                                                   \
+#define CUDA_RELAXED(call)                                                                         \
   __extension__({                                                                                  \
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;                                     \
     bool relaxed = CU.ThreadExchangeStreamCaptureMode(&mode) == CUDA_SUCCESS;                      \
-    CUresult called = CUDA_QUEUE(context, call);                                                   \
+    CUresult called = (call);                                                                      \
     if (relaxed)                                                                                   \
       (void)CU.ThreadExchangeStreamCaptureMode(&mode);                                             \
     called;                                                                                        \
   })
+
+#define CUDA_CALL(device, call) CUDA_RELAXED(CUDA_QUEUE(device, call))
 
 #endif

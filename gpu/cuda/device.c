@@ -4,6 +4,7 @@
 
 #include "gpu/cuda/context.h"
 #include "gpu/cuda/operations.h"
+#include "gpu/vendor/captures.h"
 
 cuda_device_t chg_cuda_devices[GPU_MAX_DEVICES];
 
@@ -91,7 +92,7 @@ static status_t describe_abilities(int device, gpu_device_info_t *info) {
 
 status_t chg_cuda_describe(int device, gpu_device_info_t *info) {
   const cuda_device_t *described = &chg_cuda_devices[device];
-  *info = (gpu_device_info_t){0};
+  *info = (gpu_device_info_t){.graphs = true};
   TRY(cuda_check(CU.DeviceGetName(info->name, (int)sizeof info->name - 1, described->handle),
                  "read the device's name"));
   (void)snprintf(info->target, sizeof info->target, "sm_%d%d", described->major, described->minor);
@@ -139,13 +140,16 @@ void chg_cuda_close(int device) {
 }
 
 status_t chg_cuda_synchronize(int device) {
-  return cuda_check(CUDA_CALL(cuda_context(device), CU.CtxSynchronize()), "wait for the device");
+  chg_turn_begin(device, TURN_DEVICE_WAIT);
+  CUresult result = CUDA_CALL(device, CU.CtxSynchronize());
+  chg_turn_end(device, TURN_DEVICE_WAIT);
+  return cuda_check(result, "wait for the device");
 }
 
 status_t chg_cuda_set_peer_access(int device, int peer, bool enable) {
   CUcontext other = cuda_context(peer);
-  CUresult result = CUDA_CALL(cuda_context(device), enable ? CU.CtxEnablePeerAccess(other, 0)
-                                                           : CU.CtxDisablePeerAccess(other));
+  CUresult result =
+      CUDA_CALL(device, enable ? CU.CtxEnablePeerAccess(other, 0) : CU.CtxDisablePeerAccess(other));
   if (result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ||
       result == CUDA_ERROR_PEER_ACCESS_NOT_ENABLED)
     return CHPL_GPU_OK;

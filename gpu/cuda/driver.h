@@ -42,6 +42,11 @@ enum { CUDA_OLDEST_DRIVER = 11040 };
   X(FuncSetAttribute, 9000)                                                                        \
   X(GetErrorName, 6000)                                                                            \
   X(GetErrorString, 6000)                                                                          \
+  X(GraphDestroy, 10000)                                                                           \
+  X(GraphExecDestroy, 10000)                                                                       \
+  X(GraphInstantiateWithFlags, 11040)                                                              \
+  X(GraphLaunch, 10000)                                                                            \
+  X(GraphUpload, 11010)                                                                            \
   X(LaunchKernel, 4000)                                                                            \
   X(MemAlloc, 3020)                                                                                \
   X(MemAllocManaged, 6000)                                                                         \
@@ -50,9 +55,9 @@ enum { CUDA_OLDEST_DRIVER = 11040 };
   X(MemGetInfo, 3020)                                                                              \
   X(MemHostAlloc, 2020)                                                                            \
   X(MemHostGetDevicePointer, 3020)                                                                 \
-  X(MemHostGetFlags, 2030)                                                                         \
   X(MemHostRegister, 6050)                                                                         \
   X(MemHostUnregister, 4000)                                                                       \
+  X(MemPrefetchAsync, 8000)                                                                        \
   X(MemcpyAsync, 4000)                                                                             \
   X(MemsetD8Async, 3020)                                                                           \
   X(ModuleGetFunction, 2000)                                                                       \
@@ -60,8 +65,10 @@ enum { CUDA_OLDEST_DRIVER = 11040 };
   X(ModuleLoadDataEx, 2010)                                                                        \
   X(ModuleUnload, 2000)                                                                            \
   X(PointerGetAttributes, 7000)                                                                    \
+  X(StreamBeginCapture, 10010)                                                                     \
   X(StreamCreate, 2000)                                                                            \
   X(StreamDestroy, 4000)                                                                           \
+  X(StreamEndCapture, 10000)                                                                       \
   X(StreamGetCtx, 9020)                                                                            \
   X(StreamQuery, 2000)                                                                             \
   X(StreamSynchronize, 2000)                                                                       \

@@ -5,8 +5,7 @@
 status_t chg_cuda_memory_free_now(int device, uint64_t *bytes) {
   size_t free_bytes = 0;
   size_t total = 0;
-  TRY(cuda_check(CUDA_CALL(cuda_context(device), CU.MemGetInfo(&free_bytes, &total)),
-                 "query free memory"));
+  TRY(cuda_check(CUDA_CALL(device, CU.MemGetInfo(&free_bytes, &total)), "query free memory"));
   *bytes = free_bytes;
   return CHPL_GPU_OK;
 }
@@ -24,19 +23,18 @@ static status_t check_managed_fits(int device, size_t size) {
 }
 
 status_t chg_cuda_alloc(int device, gpu_memory_t memory, size_t size, void **address) {
-  CUcontext context = cuda_context(device);
   if (memory == GPU_MEMORY_PINNED) {
     unsigned flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
-    return cuda_check(CUDA_CALL(context, CU.MemHostAlloc(address, size, flags)),
+    return cuda_check(CUDA_CALL(device, CU.MemHostAlloc(address, size, flags)),
                       "allocate pinned memory");
   }
   CUdeviceptr block = 0;
   if (memory == GPU_MEMORY_MANAGED) {
     TRY(check_managed_fits(device, size));
-    TRY(cuda_check(CUDA_CALL(context, CU.MemAllocManaged(&block, size, CU_MEM_ATTACH_GLOBAL)),
+    TRY(cuda_check(CUDA_CALL(device, CU.MemAllocManaged(&block, size, CU_MEM_ATTACH_GLOBAL)),
                    "allocate managed memory"));
   } else {
-    TRY(cuda_check(CUDA_CALL(context, CU.MemAlloc(&block, size)), "allocate device memory"));
+    TRY(cuda_check(CUDA_CALL(device, CU.MemAlloc(&block, size)), "allocate device memory"));
   }
   *address = cuda_pointer(block);
   return CHPL_GPU_OK;
@@ -44,9 +42,8 @@ status_t chg_cuda_alloc(int device, gpu_memory_t memory, size_t size, void **add
 
 /* cuMemFree also takes managed memory and blocks from cuMemAllocAsync. */
 void chg_cuda_free(int device, gpu_memory_t memory, void *address) {
-  (void)CUDA_CALL(cuda_context(device), memory == GPU_MEMORY_PINNED
-                                            ? CU.MemFreeHost(address)
-                                            : CU.MemFree(cuda_address(address)));
+  (void)CUDA_CALL(device, memory == GPU_MEMORY_PINNED ? CU.MemFreeHost(address)
+                                                      : CU.MemFree(cuda_address(address)));
 }
 
 static CUresult register_and_map(void *base, size_t size, CUdeviceptr *mapped) {
@@ -62,14 +59,22 @@ static CUresult register_and_map(void *base, size_t size, CUdeviceptr *mapped) {
 
 status_t chg_cuda_host_register(int device, void *base, size_t size, void **device_base) {
   CUdeviceptr mapped = 0;
-  TRY(cuda_check(CUDA_CALL(cuda_context(device), register_and_map(base, size, &mapped)),
-                 "register host memory"));
+  TRY(cuda_check(CUDA_CALL(device, register_and_map(base, size, &mapped)), "register host memory"));
   *device_base = cuda_pointer(mapped);
   return CHPL_GPU_OK;
 }
 
 void chg_cuda_host_unregister(int device, void *base) {
-  (void)CUDA_CALL(cuda_context(device), CU.MemHostUnregister(base));
+  (void)CUDA_CALL(device, CU.MemHostUnregister(base));
+}
+
+/* No query tells the driver's own host memory from a registered range, but it refuses to register
+ * the two with different results. In doubt the memory is not the driver's, and so never freed. */
+static bool driver_allocated(const gpu_allocation_t *found) {
+  CUresult result = CUDA_RELAXED(CU.MemHostRegister(found->base, found->size, 0));
+  if (result == CUDA_SUCCESS) /* its owner has just let go of it */
+    (void)CUDA_RELAXED(CU.MemHostUnregister(found->base));
+  return result == CUDA_ERROR_INVALID_VALUE;
 }
 
 /* Host memory has an address on each side, and the range may have been given as either. These
@@ -89,11 +94,9 @@ static void identify_host_memory(const void *address, CUcontext owner, gpu_alloc
       offset = on_device - cuda_address(found->base);
     found->base = on_host - offset;
     found->device_base = cuda_pointer(on_device - offset);
-    /* cuda.h has this call fail on host memory that the driver did not allocate. */
-    unsigned flags = 0;
-    bool allocated = CU.MemHostGetFlags(&flags, found->base) == CUDA_SUCCESS;
-    found->memory =
-        allocated && found->base == found->device_base ? GPU_MEMORY_PINNED : GPU_MEMORY_REGISTERED;
+    found->memory = found->base == found->device_base && driver_allocated(found)
+                        ? GPU_MEMORY_PINNED
+                        : GPU_MEMORY_REGISTERED;
   }
   cuda_pop();
 }

@@ -6,6 +6,7 @@
 
 #include "gpu/cuda/context.h"
 #include "gpu/cuda/operations.h"
+#include "gpu/vendor/objects.h"
 
 enum { BINARY_ALIGNMENT = 8, LOG_BYTES = 2048 };
 
@@ -15,17 +16,13 @@ typedef struct layout {
 } layout_t;
 
 struct gpu_module {
-  CUcontext context;
+  int device;
   CUmodule native;
   bool ours;
   int max_shared; /* per block, once a kernel has opted in */
   char *copy;     /* of the code, if the driver could not take it in place */
   _Atomic(layout_t *) layouts;
 };
-
-static status_t out_of_memory(void) {
-  return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "out of host memory while loading device code");
-}
 
 static bool is_ascii(const unsigned char *text, size_t size) {
   unsigned char seen = 0;
@@ -44,7 +41,7 @@ static status_t prepare_image(const code_t *code, gpu_module_t *module, const vo
     return CHPL_GPU_OK;
   char *copy = malloc(code->size + 1);
   if (!copy)
-    return out_of_memory();
+    return vendor_out_of_memory("device code");
   memcpy(copy, code->bytes, code->size);
   copy[code->size] = '\0';
   for (size_t i = 0; text && i < code->size; i++)
@@ -65,7 +62,7 @@ static status_t load(int device, const code_t *code, gpu_module_t *module) {
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *values[] = {log, cuda_pointer(sizeof log - 1)};
   CUresult result =
-      CUDA_CALL(module->context, CU.ModuleLoadDataEx(&module->native, image, 2, options, values));
+      CUDA_CALL(module->device, CU.ModuleLoadDataEx(&module->native, image, 2, options, values));
   if (result == CUDA_SUCCESS)
     return CHPL_GPU_OK;
   for (size_t end = strlen(log); end > 0 && isspace((unsigned char)log[end - 1]); end--)
@@ -87,8 +84,8 @@ static void release(gpu_module_t *module) {
 status_t chg_cuda_module_load(int device, const code_t *code, gpu_module_t **module) {
   gpu_module_t *made = calloc(1, sizeof *made);
   if (!made)
-    return out_of_memory();
-  made->context = cuda_context(device);
+    return vendor_out_of_memory("device code");
+  made->device = device;
   made->ours = code->ours;
   status_t status = load(device, code, made);
   if (status == CHPL_GPU_OK)
@@ -99,7 +96,7 @@ status_t chg_cuda_module_load(int device, const code_t *code, gpu_module_t **mod
 }
 
 void chg_cuda_module_unload(gpu_module_t *module) {
-  (void)CUDA_CALL(module->context, CU.ModuleUnload(module->native));
+  (void)CUDA_CALL(module->device, CU.ModuleUnload(module->native));
   release(module);
 }
 
@@ -128,15 +125,15 @@ static CUresult read_params(CUfunction function, uint32_t count, code_param_t *p
 static status_t find_layout(gpu_module_t *module, CUfunction function, gpu_function_info_t *info) {
   static const char action[] = "read the kernel's parameters";
   uint32_t count = 0;
-  CUresult counted = CUDA_CALL(module->context, count_params(function, &count));
+  CUresult counted = CUDA_CALL(module->device, count_params(function, &count));
   if (counted == CUDA_ERROR_NOT_SUPPORTED)
     return CHPL_GPU_OK;
   TRY(cuda_check(counted, action));
   layout_t *layout = malloc(sizeof *layout + count * sizeof *layout->params);
   if (!layout)
-    return out_of_memory();
+    return vendor_out_of_memory("device code");
   layout->next = atomic_exchange(&module->layouts, layout);
-  TRY(cuda_check(CUDA_CALL(module->context, read_params(function, count, layout->params)), action));
+  TRY(cuda_check(CUDA_CALL(module->device, read_params(function, count, layout->params)), action));
   info->params_known = true;
   info->param_count = count;
   info->params = layout->params;
@@ -164,11 +161,11 @@ status_t chg_cuda_module_function(gpu_module_t *module, const char *name, gpu_fu
                                   gpu_function_info_t *info) {
   *function = NULL;
   CUfunction found = NULL;
-  CUresult result = CUDA_CALL(module->context, CU.ModuleGetFunction(&found, module->native, name));
+  CUresult result = CUDA_CALL(module->device, CU.ModuleGetFunction(&found, module->native, name));
   if (result == CUDA_ERROR_NOT_FOUND)
     return CHPL_GPU_OK;
   TRY(cuda_check(result, "load the kernel"));
-  TRY(cuda_check(CUDA_CALL(module->context, prepare_function(module, found, info)),
+  TRY(cuda_check(CUDA_CALL(module->device, prepare_function(module, found, info)),
                  "prepare the kernel"));
   /* Our own images carry their layouts. */
   if (CU.FuncGetParamInfo && !module->ours)
@@ -182,7 +179,7 @@ status_t chg_cuda_module_global(gpu_module_t *module, const char *name, void **a
   CUdeviceptr found = 0;
   size_t bytes = 0;
   CUresult result =
-      CUDA_CALL(module->context, CU.ModuleGetGlobal(&found, &bytes, module->native, name));
+      CUDA_CALL(module->device, CU.ModuleGetGlobal(&found, &bytes, module->native, name));
   bool missing = result == CUDA_ERROR_NOT_FOUND;
   *address = missing ? NULL : cuda_pointer(found);
   *size = missing ? 0 : bytes;

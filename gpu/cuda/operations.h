@@ -2,21 +2,10 @@
 #ifndef CHG_CUDA_OPERATIONS_H
 #define CHG_CUDA_OPERATIONS_H
 
-#include "gpu/backend.h"
-
-/* clang-format off */
-#define CUDA_FOR_EACH_OPERATION(X) \
-  X(start) X(stop) X(describe) X(attribute) X(can_access_peer) X(identify) X(rank_code) \
-  X(open) X(close) X(synchronize) X(set_peer_access) \
-  X(alloc) X(free) X(memory_free_now) X(host_register) X(host_unregister) \
-  X(stream_create) X(stream_adopt) X(stream_destroy) X(stream_native) X(stream_query) \
-  X(stream_wait) X(stream_follow) \
-  X(event_create) X(event_destroy) X(event_record) X(event_query) X(event_wait) \
-  X(copy) X(set) X(launch) X(module_load) X(module_unload) X(module_function) X(module_global)
-/* clang-format on */
+#include "gpu/vendor/operations.h"
 
 #define CUDA_DECLARE(name) __typeof__(*chg_cuda_backend.name) chg_cuda_##name;
-CUDA_FOR_EACH_OPERATION(CUDA_DECLARE)
+VENDOR_FOR_EACH_OPERATION(CUDA_DECLARE)
 #undef CUDA_DECLARE
 
 #endif

@@ -1,55 +1,32 @@
 /* Streams, events, and the work that is queued on them. */
-#include <stdlib.h>
-
 #include "gpu/cuda/context.h"
 #include "gpu/cuda/operations.h"
-
-struct gpu_stream {
-  CUcontext context;
-  CUstream native;
-  bool adopted;
-};
-
-struct gpu_event {
-  CUcontext context;
-  CUevent native;
-};
-
-static status_t wrap_stream(gpu_stream_t contents, gpu_stream_t **stream) {
-  *stream = malloc(sizeof **stream);
-  if (!*stream)
-    return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "out of host memory for a stream");
-  **stream = contents;
-  return CHPL_GPU_OK;
-}
+#include "gpu/vendor/objects.h"
 
 status_t chg_cuda_stream_create(int device, gpu_stream_t **stream) {
-  gpu_stream_t made = {.context = cuda_context(device)};
-  TRY(cuda_check(CUDA_CALL(made.context, CU.StreamCreate(&made.native, CU_STREAM_NON_BLOCKING)),
-                 "create a stream"));
-  status_t status = wrap_stream(made, stream);
-  if (status != CHPL_GPU_OK)
-    (void)CUDA_CALL(made.context, CU.StreamDestroy(made.native));
-  return status;
+  VENDOR_NEW(stream, "a stream", .device = device);
+  CUstream native = NULL;
+  CUresult result = CUDA_CALL(device, CU.StreamCreate(&native, CU_STREAM_NON_BLOCKING));
+  (*stream)->native = native;
+  return VENDOR_KEEP_IF(stream, cuda_check(result, "create a stream"));
 }
 
 status_t chg_cuda_stream_adopt(int device, void *native, gpu_stream_t **stream) {
   if (native == CU_STREAM_PER_THREAD)
     return chg_fail(CHPL_GPU_ERR_INVALID,
                     "the per-thread stream cannot be adopted, since a task may change threads");
-  gpu_stream_t adopted = {.context = cuda_context(device), .native = native, .adopted = true};
   CUcontext owner = NULL;
-  TRY(cuda_check(CUDA_CALL(adopted.context, CU.StreamGetCtx(adopted.native, &owner)),
-                 "adopt the stream"));
-  if (owner != adopted.context)
+  TRY(cuda_check(CUDA_CALL(device, CU.StreamGetCtx(native, &owner)), "adopt the stream"));
+  if (owner != cuda_context(device))
     return chg_fail(CHPL_GPU_ERR_INVALID,
                     "the stream was not made in the primary context of device %d", device);
-  return wrap_stream(adopted, stream);
+  VENDOR_NEW(stream, "a stream", .native = native, .device = device, .adopted = true);
+  return CHPL_GPU_OK;
 }
 
 void chg_cuda_stream_destroy(gpu_stream_t *stream) {
   if (!stream->adopted)
-    (void)CUDA_CALL(stream->context, CU.StreamDestroy(stream->native));
+    (void)CUDA_CALL(stream->device, CU.StreamDestroy(stream->native));
   free(stream);
 }
 
@@ -63,50 +40,44 @@ static status_t read_progress(CUresult result, bool *done) {
 }
 
 status_t chg_cuda_stream_query(gpu_stream_t *stream, bool *idle) {
-  return read_progress(CUDA_CALL(stream->context, CU.StreamQuery(stream->native)), idle);
+  return read_progress(CUDA_CALL(stream->device, CU.StreamQuery(stream->native)), idle);
 }
 
 status_t chg_cuda_stream_wait(gpu_stream_t *stream) {
-  return cuda_check(CUDA_CALL(stream->context, CU.StreamSynchronize(stream->native)),
+  return cuda_check(CUDA_CALL(stream->device, CU.StreamSynchronize(stream->native)),
                     "finish queued work");
 }
 
 status_t chg_cuda_stream_follow(gpu_stream_t *stream, gpu_event_t *event) {
   return cuda_check(
-      CUDA_QUEUE(stream->context, CU.StreamWaitEvent(stream->native, event->native, 0)),
+      CUDA_QUEUE(stream->device, CU.StreamWaitEvent(stream->native, event->native, 0)),
       "make a stream wait for an event");
 }
 
 status_t chg_cuda_event_create(int device, gpu_event_t **event) {
-  gpu_event_t *made = malloc(sizeof *made);
-  if (!made)
-    return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "out of host memory for an event");
-  made->context = cuda_context(device);
-  CUresult result =
-      CUDA_CALL(made->context, CU.EventCreate(&made->native, CU_EVENT_DISABLE_TIMING));
-  if (result == CUDA_SUCCESS)
-    *event = made;
-  else
-    free(made);
-  return cuda_check(result, "create an event");
+  VENDOR_NEW(event, "an event", .device = device);
+  CUevent native = NULL;
+  CUresult result = CUDA_CALL(device, CU.EventCreate(&native, CU_EVENT_DISABLE_TIMING));
+  (*event)->native = native;
+  return VENDOR_KEEP_IF(event, cuda_check(result, "create an event"));
 }
 
 void chg_cuda_event_destroy(gpu_event_t *event) {
-  (void)CUDA_CALL(event->context, CU.EventDestroy(event->native));
+  (void)CUDA_CALL(event->device, CU.EventDestroy(event->native));
   free(event);
 }
 
 status_t chg_cuda_event_record(gpu_event_t *event, gpu_stream_t *stream) {
-  return cuda_check(CUDA_QUEUE(stream->context, CU.EventRecord(event->native, stream->native)),
+  return cuda_check(CUDA_QUEUE(stream->device, CU.EventRecord(event->native, stream->native)),
                     "record an event");
 }
 
 status_t chg_cuda_event_query(gpu_event_t *event, bool *done) {
-  return read_progress(CUDA_CALL(event->context, CU.EventQuery(event->native)), done);
+  return read_progress(CUDA_CALL(event->device, CU.EventQuery(event->native)), done);
 }
 
 status_t chg_cuda_event_wait(gpu_event_t *event) {
-  return cuda_check(CUDA_CALL(event->context, CU.EventSynchronize(event->native)),
+  return cuda_check(CUDA_CALL(event->device, CU.EventSynchronize(event->native)),
                     "finish queued work");
 }
 
@@ -114,15 +85,22 @@ status_t chg_cuda_event_wait(gpu_event_t *event) {
  * devices that are not peers. With host memory on both sides it keeps order, but may block. */
 status_t chg_cuda_copy(gpu_stream_t *stream, gpu_place_t dst, gpu_place_t src, size_t size) {
   return cuda_check(
-      CUDA_QUEUE(stream->context, CU.MemcpyAsync(cuda_address(dst.address),
-                                                 cuda_address(src.address), size, stream->native)),
+      CUDA_QUEUE(stream->device, CU.MemcpyAsync(cuda_address(dst.address),
+                                                cuda_address(src.address), size, stream->native)),
       "copy memory");
 }
 
 status_t chg_cuda_set(gpu_stream_t *stream, void *address, uint8_t value, size_t size) {
-  return cuda_check(CUDA_QUEUE(stream->context, CU.MemsetD8Async(cuda_address(address), value, size,
-                                                                 stream->native)),
+  return cuda_check(CUDA_QUEUE(stream->device, CU.MemsetD8Async(cuda_address(address), value, size,
+                                                                stream->native)),
                     "set memory");
+}
+
+status_t chg_cuda_prefetch(gpu_stream_t *stream, const void *address, size_t size, int device) {
+  CUdevice to = device < 0 ? CU_DEVICE_CPU : chg_cuda_devices[device].handle;
+  return cuda_check(CUDA_QUEUE(stream->device, CU.MemPrefetchAsync(cuda_address(address), size, to,
+                                                                   stream->native)),
+                    "prefetch memory");
 }
 
 status_t chg_cuda_launch(gpu_stream_t *stream, const gpu_launch_t *launch) {
@@ -133,7 +111,7 @@ status_t chg_cuda_launch(gpu_stream_t *stream, const gpu_launch_t *launch) {
   const uint32_t *grid = launch->grid;
   const uint32_t *block = launch->block;
   return cuda_check(
-      CUDA_QUEUE(stream->context,
+      CUDA_QUEUE(stream->device,
                  CU.LaunchKernel((CUfunction)launch->function, grid[0], grid[1], grid[2], block[0],
                                  block[1], block[2], launch->dynamic_shared, stream->native,
                                  launch->param_pointers, extra)),

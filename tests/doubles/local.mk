@@ -11,6 +11,8 @@ tests_doubles_libcommon_la_SOURCES = \
   tests/doubles/common/core.h \
   tests/doubles/common/engine.c \
   tests/doubles/common/engine.h \
+  tests/doubles/common/graph.c \
+  tests/doubles/common/graph.h \
   tests/doubles/common/launch.c \
   tests/doubles/common/memory.c \
   tests/doubles/common/memory.h \

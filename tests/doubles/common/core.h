@@ -19,6 +19,7 @@ enum {
   DBL_NOT_INITIALIZED = 3,
   DBL_DEINITIALIZED = 4,
   DBL_INVALID_HANDLE = 400,
+  DBL_ILLEGAL_STATE = 401,
   DBL_NOT_FOUND = 500,
   DBL_NOT_READY = 600,
   DBL_ILLEGAL_ADDRESS = 700,
@@ -26,6 +27,7 @@ enum {
   DBL_ALREADY_REGISTERED = 712,
   DBL_NOT_REGISTERED = 713,
   DBL_NOT_SUPPORTED = 801,
+  DBL_CAPTURE_UNSUPPORTED = 900,
   DBL_UNKNOWN = 999,
 };
 
@@ -100,6 +102,7 @@ typedef struct {
   int device;
   bool open;
   bool peer_enabled[DBL_MAX_DEVICES];
+  int captures;
   uint64_t pending; /* pieces of work that are queued or running */
 } dbl_context_t;
 

@@ -115,7 +115,8 @@ int dbl_launch(dbl_stream_t *stream, const gpu_launch_t *launch) {
     free(job);
     return result;
   }
-  dbl_hide_managed(true);
+  if (!dbl_is_captured(stream))
+    dbl_hide_managed(true);
   dbl_stream_queue(stream, run, job);
   return DBL_OK;
 }

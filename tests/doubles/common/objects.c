@@ -73,13 +73,13 @@ void dbl_context_close(dbl_context_t *context) {
   int leaks = dbl_context_wait(context) == DBL_OK ? list_leaks(context) : 0;
   if (leaks > 0)
     dbl_violation(DBL_OK, "%d objects were not released before their context", leaks);
+  context->open = false;
   /* Newest first: an object may own newer ones, and those are gone by its turn. */
   for (dbl_object_t *object = LIST_FIRST(&objects), *next; object; object = next) {
     next = LIST_NEXT(object, link);
     if (object->context == context)
       dbl_object_destroy(object->class, object);
   }
-  context->open = false;
   open_contexts--;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "tests/doubles/common/graph.h"
 #include "tests/doubles/common/memory.h"
 
 /* After the first pieces of work only some are late, or long tests would take minutes. */
@@ -26,6 +27,7 @@ struct dbl_stream {
   dbl_object_t object;
   STAILQ_HEAD(, piece) pieces;
   uint64_t queued, done;
+  dbl_nodes_t *kept; /* NULL unless it is captured */
   pthread_cond_t wake;
   int references;
   bool has_thread, destroyed;
@@ -133,7 +135,10 @@ static void queue(dbl_stream_t *stream, piece_t contents) {
 }
 
 void dbl_stream_queue(dbl_stream_t *stream, dbl_work_t work, void *argument) {
-  queue(stream, (piece_t){.work = work, .argument = argument});
+  if (stream->kept)
+    dbl_nodes_add(stream->kept, work, argument);
+  else
+    queue(stream, (piece_t){.work = work, .argument = argument});
 }
 
 /* ---- Waiting ---- */
@@ -160,6 +165,8 @@ static int wait_for(const dbl_context_t *context, mark_t mark) {
 }
 
 int dbl_synchronize(dbl_context_t *context) {
+  if (context->captures > 0)
+    return dbl_violation(DBL_CAPTURE_UNSUPPORTED, "one of the device's streams is being captured");
   return tell_host(dbl_context_wait(context));
 }
 
@@ -167,6 +174,8 @@ int dbl_synchronize(dbl_context_t *context) {
 
 static void destroy_stream(dbl_object_t *object) {
   dbl_stream_t *stream = (dbl_stream_t *)object;
+  object->context->captures -= stream->kept != NULL;
+  dbl_nodes_release(stream->kept);
   stream->destroyed = true;
   pthread_cond_signal(&stream->wake);
   let_go(stream);
@@ -192,13 +201,39 @@ int dbl_stream_context(dbl_stream_t *stream, dbl_context_t **context) {
   return DBL_OK;
 }
 
-int dbl_stream_query(dbl_stream_t *stream) {
+static int check_not_captured(const dbl_stream_t *stream) {
   DBL_TRY(dbl_object_check(&stream_class, stream));
+  return stream->kept ? dbl_violation(DBL_CAPTURE_UNSUPPORTED, "the stream is being captured")
+                      : DBL_OK;
+}
+
+int dbl_capture_begin(dbl_stream_t *stream) {
+  DBL_TRY(check_not_captured(stream));
+  stream->kept = dbl_nodes_new();
+  stream->object.context->captures++;
+  return DBL_OK;
+}
+
+int dbl_capture_end(dbl_stream_t *stream, dbl_nodes_t **nodes) {
+  *nodes = stream->kept;
+  if (!stream->kept)
+    return dbl_violation(DBL_ILLEGAL_STATE, "the stream is not being captured");
+  stream->kept = NULL;
+  stream->object.context->captures--;
+  return DBL_OK;
+}
+
+bool dbl_is_captured(const dbl_stream_t *stream) {
+  return stream->kept != NULL;
+}
+
+int dbl_stream_query(dbl_stream_t *stream) {
+  DBL_TRY(check_not_captured(stream));
   return query(stream->object.context, end_of(stream));
 }
 
 int dbl_stream_wait(dbl_stream_t *stream) {
-  DBL_TRY(dbl_object_check(&stream_class, stream));
+  DBL_TRY(check_not_captured(stream));
   return wait_for(stream->object.context, end_of(stream));
 }
 
@@ -220,7 +255,7 @@ int dbl_event_destroy(dbl_event_t *event) {
 }
 
 static int check_both(const dbl_stream_t *stream, const dbl_event_t *event) {
-  DBL_TRY(dbl_object_check(&stream_class, stream));
+  DBL_TRY(check_not_captured(stream));
   return dbl_object_check(&event_class, event);
 }
 

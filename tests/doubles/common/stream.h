@@ -7,6 +7,7 @@
 
 typedef struct dbl_stream dbl_stream_t;
 typedef struct dbl_event dbl_event_t;
+typedef struct dbl_nodes dbl_nodes_t;
 
 dbl_stream_t *dbl_stream_create(dbl_context_t *context);
 /* Does not wait: queued work still runs. */
@@ -20,10 +21,17 @@ typedef int (*dbl_work_t)(void *argument);
 /* Takes over `argument`, which is from dbl_new. Work is skipped once the device is lost. */
 void dbl_stream_queue(dbl_stream_t *stream, dbl_work_t work, void *argument);
 
+/* While a stream is captured it keeps its work. Waits and events are then violations. */
+int dbl_capture_begin(dbl_stream_t *stream);
+int dbl_capture_end(dbl_stream_t *stream, dbl_nodes_t **nodes);
+bool dbl_is_captured(const dbl_stream_t *stream);
+
 /* A pageable source is read now. A copy that ends in pageable memory, or stays on the host, waits.
  */
 int dbl_copy(dbl_stream_t *stream, void *dst, const void *src, size_t size);
 int dbl_set(dbl_stream_t *stream, void *address, uint8_t value, size_t size);
+/* Device -1 is the host. */
+int dbl_prefetch(dbl_stream_t *stream, const void *address, size_t size, int device);
 int dbl_call_back(dbl_stream_t *stream, void (*function)(void *), void *argument);
 
 /* An event that was never recorded is complete. */

@@ -33,12 +33,15 @@ int dbl_copy(dbl_stream_t *stream, void *dst, const void *src, size_t size) {
   uintptr_t distance = (uintptr_t)checked.dst - (uintptr_t)checked.src;
   if (distance < size || -distance < size)
     return dbl_violation(DBL_INVALID_VALUE, "the two sides of a copy overlap");
+  bool captured = dbl_is_captured(stream);
+  if (captured && (!to || !from))
+    return dbl_violation(DBL_CAPTURE_UNSUPPORTED, "a graph copies pageable memory");
   copy_t *copy = dbl_new(sizeof *copy + (from ? 0 : size));
   *copy = checked;
   if (!from)
     copy->src = memcpy(copy->staged, src, size);
   dbl_stream_queue(stream, run_copy, copy);
-  return !to || (on_host(to) && on_host(from)) ? dbl_stream_wait(stream) : DBL_OK;
+  return !captured && (!to || (on_host(to) && on_host(from))) ? dbl_stream_wait(stream) : DBL_OK;
 }
 
 typedef struct {
@@ -67,6 +70,20 @@ int dbl_set(dbl_stream_t *stream, void *address, uint8_t value, size_t size) {
   set_t *set = dbl_new(sizeof *set);
   *set = (set_t){bytes, value, size};
   dbl_stream_queue(stream, run_set, set);
+  return DBL_OK;
+}
+
+int dbl_prefetch(dbl_stream_t *stream, const void *address, size_t size, int device) {
+  char *bytes = (char *)address;
+  const dbl_block_t *block;
+  DBL_TRY(dbl_resolve(&bytes, size, &block));
+  if (!block || block->kind != DBL_MANAGED || size == 0)
+    return dbl_violation(DBL_INVALID_VALUE, "%zu bytes at %p are not managed memory", size,
+                         address);
+  if (!dbl_settings.concurrent_managed || device < -1 || device >= dbl_settings.devices)
+    return dbl_violation(DBL_INVALID_VALUE, "managed memory cannot move to device %d", device);
+  if (dbl_is_captured(stream))
+    return dbl_violation(DBL_CAPTURE_UNSUPPORTED, "a graph cannot prefetch");
   return DBL_OK;
 }
 

@@ -6,11 +6,13 @@
 #pragma GCC visibility push(default)
 #include <cuda.h>
 
-/* Some versions of the header lack these. */
+/* Some versions of the header lack these, or rename them. */
 /* NOLINTBEGIN(readability-redundant-declaration) */
 CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned int flags, CUdevice dev);
 CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
                             size_t *paramSize);
+CUresult cuMemPrefetchAsync_v1(CUdeviceptr devPtr, size_t count, CUdevice dstDevice,
+                               CUstream hStream) __asm__("cuMemPrefetchAsync");
 /* NOLINTEND(readability-redundant-declaration) */
 #pragma GCC visibility pop
 

@@ -56,10 +56,17 @@ CUresult cuMemFreeHost(void *p) {
 }
 
 CUresult cuMemHostRegister_v2(void *p, size_t bytesize, unsigned int Flags) {
-  (void)Flags; /* with unified addressing, all of it is portable and mapped */
-  CUDA_ENTRY(CONTEXT | ALLOCATES | UNSAFE);
-  dbl_block_t *block;
-  return dbl_register(cuda_current(), p, bytesize, &block);
+  CUDA_ENTRY(CONTEXT | UNSAFE);
+  /* Naming a whole block, with no flags, is a way to ask what it is. */
+  dbl_block_t *block = dbl_block_at(p);
+  if (Flags == 0 && block && block->kind & DBL_ON_HOST && block->base == p &&
+      block->size == bytesize)
+    return block->kind == DBL_PINNED ? CUDA_ERROR_INVALID_VALUE
+                                     : CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+  DBL_TRY(cuda_admit(CONTEXT | ALLOCATES));
+  DBL_TRY(dbl_register(cuda_current(), p, bytesize, &block));
+  block->flags = Flags | CU_MEMHOSTALLOC_DEVICEMAP; /* with unified addressing, all is mapped */
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemHostUnregister(void *p) {
@@ -86,7 +93,7 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *pdptr, void *p, unsigned int 
 CUresult cuMemHostGetFlags(unsigned int *pFlags, void *p) {
   CUDA_ENTRY(CONTEXT);
   const dbl_block_t *block = dbl_block_at(p);
-  if (!block || block->kind != DBL_PINNED)
+  if (!block || !(block->kind & DBL_ON_HOST))
     return CUDA_ERROR_INVALID_VALUE;
   *pFlags = block->flags;
   return CUDA_SUCCESS;

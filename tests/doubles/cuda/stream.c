@@ -1,4 +1,5 @@
-/* Streams, events, copies and fills. */
+/* Streams, events, copies, fills and graphs. */
+#include "tests/doubles/common/graph.h"
 #include "tests/doubles/cuda/api.h"
 
 static bool is_default(CUstream handle) {
@@ -77,6 +78,51 @@ CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstr
 CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream) {
   STREAM_ENTRY(FALLIBLE, hStream);
   return dbl_set(stream, POINTER(dstDevice), uc, N);
+}
+
+CUresult cuMemPrefetchAsync_v1(CUdeviceptr devPtr, size_t count, CUdevice dstDevice,
+                               CUstream hStream) {
+  STREAM_ENTRY(FALLIBLE, hStream);
+  return dbl_prefetch(stream, POINTER(devPtr), count, dstDevice);
+}
+
+CUresult cuStreamBeginCapture_v2(CUstream hStream, CUstreamCaptureMode mode) {
+  STREAM_ENTRY(ALLOCATES, hStream);
+  if (mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+    return dbl_violation(DBL_NOT_SUPPORTED, "this mode forbids calls that other code may make");
+  return dbl_capture_begin(stream);
+}
+
+CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph) {
+  STREAM_ENTRY(DRIVER, hStream);
+  return dbl_graph_end(stream, cuda_admit(CONTEXT | ALLOCATES), (dbl_graph_t **)phGraph);
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
+                                     unsigned long long flags) {
+  CUDA_ENTRY(CONTEXT | ALLOCATES | UNSAFE);
+  return flags ? dbl_cannot("flags for graphs")
+               : dbl_graph_instantiate((dbl_graph_t *)hGraph, (dbl_graph_t **)phGraphExec);
+}
+
+CUresult cuGraphUpload(CUgraphExec hGraphExec, CUstream hStream) {
+  STREAM_ENTRY(ALLOCATES, hStream);
+  return dbl_graph_upload((dbl_graph_t *)hGraphExec, stream);
+}
+
+CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
+  STREAM_ENTRY(FALLIBLE, hStream);
+  return dbl_graph_launch((dbl_graph_t *)hGraphExec, stream);
+}
+
+CUresult cuGraphDestroy(CUgraph hGraph) {
+  CUDA_ENTRY(DRIVER);
+  return dbl_graph_destroy((dbl_graph_t *)hGraph, false);
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec hGraphExec) {
+  CUDA_ENTRY(DRIVER);
+  return dbl_graph_destroy((dbl_graph_t *)hGraphExec, true);
 }
 
 CUresult cuEventCreate(CUevent *phEvent, unsigned int Flags) {

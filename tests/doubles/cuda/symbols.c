@@ -28,7 +28,10 @@
   X(cuPointerGetAttribute, 4000, ) X(cuPointerGetAttributes, 7000, ) X(cuStreamCreate, 2000, ) \
   X(cuStreamDestroy, 4000, _v2) X(cuStreamGetCtx, 9020, ) X(cuStreamQuery, 2000, ) \
   X(cuStreamSynchronize, 2000, ) X(cuStreamWaitEvent, 3020, ) \
-  X(cuThreadExchangeStreamCaptureMode, 10010, )
+  X(cuThreadExchangeStreamCaptureMode, 10010, ) X(cuStreamBeginCapture, 10010, _v2) \
+  X(cuStreamEndCapture, 10000, ) X(cuGraphInstantiateWithFlags, 11040, ) X(cuGraphUpload, 11010, ) \
+  X(cuGraphLaunch, 10000, ) X(cuGraphDestroy, 10000, ) X(cuGraphExecDestroy, 10000, ) \
+  X(cuMemPrefetchAsync, 8000, _v1)
 
 #define FOR_EACH_WRONG(X) \
   X(cuCtxCreate, 2000, ) X(cuCtxCreate, 11040, _v3) X(cuCtxCreate, 12050, _v4) \
@@ -37,7 +40,8 @@
   X(cuDevicePrimaryCtxRelease, 7000, ) X(cuDeviceTotalMem, 2000, ) X(cuEventDestroy, 2000, ) \
   X(cuMemAlloc, 2000, ) X(cuMemAllocHost, 2000, ) X(cuMemFree, 2000, ) X(cuMemGetInfo, 2000, ) \
   X(cuMemHostGetDevicePointer, 2020, ) X(cuMemHostRegister, 4000, ) X(cuModuleGetGlobal, 2000, ) \
-  X(cuStreamDestroy, 2000, ) X(cuStreamGetCtx, 12050, _v2)
+  X(cuStreamDestroy, 2000, ) X(cuStreamGetCtx, 12050, _v2) X(cuStreamBeginCapture, 10000, ) \
+  X(cuMemPrefetchAsync, 12020, _v2)
 
 /* The primary context is shared, so nobody may call these. */
 #define FOR_EACH_FORBIDDEN(X) \

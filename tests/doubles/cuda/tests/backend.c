@@ -1,5 +1,7 @@
 /* The NVIDIA back end alone, through its table, on the double or the real driver. */
+#include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "gpu/backend.h"
 #include "tests/doubles/cuda/tests/foreign.h"
@@ -203,6 +205,85 @@ static void only_the_primary_contexts_streams_are_adopted(void) {
   cuda->close(0);
 }
 
+static void *wait_for_device(void *status) {
+  *(status_t *)status = cuda->synchronize(0);
+  return NULL;
+}
+
+/* Each step needs the one before it, and the last stays on the host. */
+static gpu_graph_t *capture_steps(gpu_stream_t *stream, char *device, char *pinned) {
+  gpu_place_t on_device = {device, GPU_MEMORY_DEVICE, 0};
+  gpu_place_t source = {pinned, GPU_MEMORY_PINNED, 0};
+  gpu_place_t middle = {pinned + 8, GPU_MEMORY_PINNED, 0};
+  gpu_place_t result = {pinned + 16, GPU_MEMORY_PINNED, 0};
+  SUCCEEDS(cuda->graph_begin(stream));
+  pthread_t waiter;
+  status_t waited;
+  assert_int_equal(pthread_create(&waiter, NULL, wait_for_device, &waited), 0);
+  usleep(10000);
+  SUCCEEDS(cuda->copy(stream, on_device, source, 8));
+  SUCCEEDS(cuda->set(stream, device + 3, '-', 2));
+  SUCCEEDS(cuda->copy(stream, middle, on_device, 8));
+  SUCCEEDS(cuda->copy(stream, result, middle, 8));
+  gpu_graph_t *graph;
+  SUCCEEDS(cuda->graph_end(stream, &graph));
+  pthread_join(waiter, NULL);
+  SUCCEEDS(waited);
+  return graph;
+}
+
+static void a_graph_runs_only_when_launched(void) {
+  open_device();
+  char *device, *pinned;
+  gpu_stream_t *captured, *other;
+  SUCCEEDS(cuda->alloc(0, GPU_MEMORY_DEVICE, 8, (void **)&device));
+  SUCCEEDS(cuda->alloc(0, GPU_MEMORY_PINNED, 24, (void **)&pinned));
+  SUCCEEDS(cuda->stream_create(0, &captured));
+  SUCCEEDS(cuda->stream_create(0, &other));
+  memset(pinned, 0, 24);
+  gpu_graph_t *graph = capture_steps(captured, device, pinned);
+  gpu_graph_t *empty;
+  SUCCEEDS(cuda->graph_begin(captured));
+  SUCCEEDS(cuda->graph_end(captured, &empty));
+  cuda->stream_destroy(captured);
+  assert_int_equal(pinned[8 + 3] | pinned[16 + 3], 0);
+  static const char *const rounds[][2] = {{"abcdefg", "abc--fg"}, {"1234567", "123--67"}};
+  for (size_t i = 0; i < 2; i++) {
+    memcpy(pinned, rounds[i][0], 8);
+    SUCCEEDS(cuda->graph_launch(other, empty));
+    SUCCEEDS(cuda->graph_launch(other, graph));
+    SUCCEEDS(cuda->stream_wait(other));
+    assert_string_equal(pinned + 16, rounds[i][1]);
+  }
+  cuda->graph_destroy(empty);
+  cuda->graph_destroy(graph);
+  cuda->stream_destroy(other);
+  cuda->free(0, GPU_MEMORY_DEVICE, device);
+  cuda->free(0, GPU_MEMORY_PINNED, pinned);
+  cuda->close(0);
+}
+
+static void managed_memory_is_prefetched_both_ways(void) {
+  need_managed_memory();
+  open_device();
+  gpu_device_info_t info;
+  SUCCEEDS(cuda->describe(0, &info));
+  if (!info.concurrent_managed)
+    skip_because("this device cannot prefetch");
+  char *block;
+  gpu_stream_t *stream;
+  SUCCEEDS(cuda->alloc(0, GPU_MEMORY_MANAGED, SIZE, (void **)&block));
+  SUCCEEDS(cuda->stream_create(0, &stream));
+  SUCCEEDS(cuda->prefetch(stream, block, SIZE, 0));
+  SUCCEEDS(cuda->set(stream, block, 7, SIZE));
+  SUCCEEDS(cuda->prefetch(stream, block, SIZE, -1));
+  SUCCEEDS(cuda->stream_wait(stream));
+  assert_int_equal(block[SIZE - 1], 7);
+  cuda->stream_destroy(stream);
+  cuda->free(0, GPU_MEMORY_MANAGED, block);
+  cuda->close(0);
+}
+
 static void check_sample(code_t code) {
   gpu_module_t *module;
   gpu_function_t *function;
@@ -274,6 +355,7 @@ static void the_oldest_driver_loads_it_too(void) {
 static void another_librarys_capture_is_not_spoilt(void) {
   managed_memory_is_identified();
   registered_memory_is_identified();
+  a_graph_runs_only_when_launched();
   ptx_loads_as_editors_save_it();
 }
 
@@ -292,6 +374,8 @@ int main(int argc, char **argv) {
                .settings = "GPU_DOUBLE_MEMORY_MIB=1 GPU_DOUBLE_CONCURRENT_MANAGED=0"),
       ISOLATED(closing_leaves_no_dead_context_current),
       ISOLATED(only_the_primary_contexts_streams_are_adopted),
+      ISOLATED(a_graph_runs_only_when_launched),
+      ISOLATED(managed_memory_is_prefetched_both_ways),
       ISOLATED(ptx_loads_as_editors_save_it),
       ISOLATED(binaries_load_from_any_address),
       ISOLATED(the_oldest_driver_loads_it_too, .settings = "GPU_DOUBLE_DRIVER_VERSION=11040"),

@@ -158,20 +158,18 @@ static void registrations_do_not_overlap(void) {
   leave_primary();
 }
 
-/* It is the one documented difference between the two. */
-static void only_allocated_host_memory_has_flags(void) {
+/* cuda.h says that only allocated memory has flags. */
+static void only_registering_again_tells_host_memory_apart(void) {
   enter_primary();
   void *pinned;
-  unsigned flags = 0;
   MUST(cuMemAllocHost, &pinned, SIZE);
-  MUST(cuMemHostGetFlags, &flags, pinned);
   MUST(cuMemHostRegister, ordinary, SIZE, 0);
-  unsigned other_flags = 0;
-  CUresult result = DRIVER(cuMemHostGetFlags)(&other_flags, ordinary);
-  if (result != CUDA_ERROR_INVALID_VALUE)
-    fail_msg("result %d; flags %u, against %u; registering again gives %d, against %d", result,
-             other_flags, flags, DRIVER(cuMemHostRegister)(ordinary, SIZE, 0),
-             DRIVER(cuMemHostRegister)(pinned, SIZE, 0));
+  unsigned flags[2];
+  MUST(cuMemHostGetFlags, &flags[0], pinned);
+  MUST(cuMemHostGetFlags, &flags[1], ordinary);
+  assert_int_equal(flags[0], flags[1]);
+  EXPECT(CUDA_ERROR_INVALID_VALUE, cuMemHostRegister, pinned, SIZE, 0);
+  EXPECT(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, cuMemHostRegister, ordinary, SIZE, 0);
   MUST(cuMemHostUnregister, ordinary);
   MUST(cuMemFreeHost, pinned);
   leave_primary();
@@ -242,6 +240,22 @@ static void an_event_is_followed_as_it_was_recorded(void) {
   sem_post(&gate);
   MUST(cuStreamSynchronize, follower);
   MUST(cuStreamDestroy, follower);
+  leave_primary();
+}
+
+static void a_capture_forbids_waiting_for_the_device(void) {
+  enter_primary();
+  CUstream stream = new_stream();
+  CUdeviceptr block;
+  MUST(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_RELAXED);
+  MUST(cuMemAlloc, &block, SIZE);
+  MUST(cuMemFree, block);
+  assert_int_equal(DRIVER(cuCtxSynchronize)(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  CUgraph graph = NULL;
+  if (DRIVER(cuStreamEndCapture)(stream, &graph) == CUDA_SUCCESS)
+    MUST(cuGraphDestroy, graph);
+  MUST(cuStreamSynchronize, stream);
+  MUST(cuStreamDestroy, stream);
   leave_primary();
 }
 
@@ -357,10 +371,11 @@ int main(int argc, char **argv) {
       ISOLATED(small_blocks_are_aligned_to_256),
       ISOLATED(the_host_cannot_read_device_memory),
       ISOLATED(registrations_do_not_overlap, .violation = "overlap the registration"),
-      ISOLATED(only_allocated_host_memory_has_flags),
+      ISOLATED(only_registering_again_tells_host_memory_apart),
       ISOLATED(only_the_plural_query_takes_unknown_memory),
       ISOLATED(a_pinned_source_is_read_late, .violation = "cross the edge"),
       ISOLATED(an_event_is_followed_as_it_was_recorded),
+      ISOLATED(a_capture_forbids_waiting_for_the_device, .violation = "being captured"),
       ISOLATED(bad_ptx_is_told_from_new_ptx),
       ISOLATED(a_launch_keeps_to_the_limits, .violation = "65536 blocks"),
       ISOLATED(large_shared_memory_needs_an_opt_in, .violation = "dynamic shared memory"),

@@ -43,3 +43,4 @@ include bench/memory/local.mk
 include bench/copies/local.mk
 include bench/algorithms/local.mk
 include bench/recordings/local.mk
+include bench/ir/local.mk

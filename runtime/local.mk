@@ -74,3 +74,4 @@ libchplgpu_la_LIBADD += runtime/launch/halt_flag.gpu.lo
 include runtime/memory/local.mk
 include runtime/copy/local.mk
 include runtime/algorithms/local.mk
+include runtime/jit/local.mk

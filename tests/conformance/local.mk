@@ -103,3 +103,5 @@ include tests/conformance/memory/local.mk
 include tests/conformance/copies/local.mk
 include tests/conformance/algorithms/local.mk
 include tests/conformance/recordings/local.mk
+include tests/conformance/ir/local.mk
+include tests/conformance/blocks/local.mk

@@ -1,0 +1,1 @@
+# LLVM IR images, compiled at run time.

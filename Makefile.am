@@ -112,6 +112,8 @@ endif
 include util/info/local.mk
 include examples/local.mk
 include bench/local.mk
+include runtime/mpi/local.mk
+include runtime/mlir/local.mk
 include util/bundle/local.mk
 include tests/install/local.mk
 

@@ -29,6 +29,8 @@ CHG_CUDA
 CHG_ROCM_BITCODE
 CHG_CMOCKA
 CHG_OPENMP
+CHG_MPI
+CHG_MLIR
 
 AC_CONFIG_FILES([Makefile chpl-gpu.pc include/chpl-gpu-config.h])
 AC_OUTPUT

@@ -1,0 +1,2 @@
+dnl MPI, for libchplgpu-mpi.
+AC_DEFUN([CHG_MPI], [])

@@ -1,0 +1,1 @@
+# libchplgpu-mpi.

@@ -78,7 +78,7 @@ typedef struct {
   size_t size;
 } gpu_allocation_t;
 
-/* One side of a copy: never pageable, and inside one allocation or one registered range. */
+/* One side of a copy: inside one allocation or one registered range, unless runs_on_host. */
 typedef struct {
   void *address; /* the host's, for registered memory */
   gpu_memory_t memory;
@@ -106,7 +106,8 @@ typedef struct {
   const char *name; /* as CHPL_GPU spells it */
   /* stream_wait and event_wait sleep and are quick to wake, so polling gains nothing. */
   bool waits_well;
-  /* Kernels run on the host's cores, where a barrier or a warp operation is slow. */
+  /* Kernels run on the host's cores, where a barrier or a warp operation is slow, and they and
+   * `copy` take pageable memory as any other. */
   bool runs_on_host;
 
   /* Finds at least one device, or says why not. Sets none up. May follow `stop` or a failure. */

@@ -1,7 +1,5 @@
 #include "runtime/copy/copy.h"
 
-#include <string.h>
-
 #include "runtime/copy/pipeline.h"
 #include "runtime/copy/route.h"
 
@@ -24,25 +22,32 @@ static status_t move_overlapping(const route_t *route, size_t size) {
   return CHPL_GPU_OK;
 }
 
-static status_t move(task_t *task, void *dst, const void *src, size_t size, route_t *route) {
+/* `will_wait` lets a few bytes take the quicker way that always waits. */
+static status_t move(task_t *task, void *dst, const void *src, size_t size, bool will_wait,
+                     route_t *route) {
   TRY(chg_route_plan(task, dst, size, src, size, route));
-  if (!route->lane) {
-    memmove(dst, src, size);
+  lane_t *lane = route->lane;
+  if (!lane) {
+    chg_host_move(dst, src, size);
     return CHPL_GPU_OK;
   }
   if (!route->src.direct)
-    return chg_upload(route->lane, chg_end_place(&route->dst), src, size);
-  if (!route->dst.direct)
-    return chg_download(route->lane, dst, chg_end_place(&route->src), size);
-  if ((uintptr_t)dst - (uintptr_t)src < size || (uintptr_t)src - (uintptr_t)dst < size)
+    return chg_upload(lane, chg_end_place(&route->dst), src, size);
+  if (!route->dst.direct ||
+      (will_wait && !route->borrows && !route->dst.on_device && size <= LARGEST_WATCHED_READ))
+    return chg_download(lane, dst, chg_end_place(&route->src), size);
+  if (chg_ranges_overlap(dst, src, size)) {
+    TRY(chg_require_not_recording(task, "copy between ranges that overlap"));
     return move_overlapping(route, size);
-  return chg_lane_copy(route->lane, chg_end_place(&route->dst), chg_end_place(&route->src), size);
+  }
+  TRY(chg_lane_copy(lane, chg_end_place(&route->dst), chg_end_place(&route->src), size));
+  return route->borrows ? chg_lane_wait(lane) : CHPL_GPU_OK;
 }
 
 status_t chg_copy_uncounted(task_t *task, void *dst, const void *src, size_t size) {
   TRY(chg_require_running(task));
   route_t route;
-  return size ? move(task, dst, src, size, &route) : CHPL_GPU_OK;
+  return size ? move(task, dst, src, size, false, &route) : CHPL_GPU_OK;
 }
 
 status_t chg_copy(task_t *task, void *dst, const void *src, size_t size, int32_t comm_id) {
@@ -50,26 +55,11 @@ status_t chg_copy(task_t *task, void *dst, const void *src, size_t size, int32_t
   if (!size)
     return CHPL_GPU_OK;
   route_t route;
-  TRY(move(task, dst, src, size, &route));
+  TRY(move(task, dst, src, size, true, &route));
   return chg_route_finish(task, &route, size, comm_id);
 }
 
-status_t chg_set(task_t *task, void *dst, uint8_t value, size_t size) {
-  TRY(chg_require_running(task));
-  if (!size)
-    return CHPL_GPU_OK;
-  end_t end;
-  TRY(chg_end_find(dst, size, "the memory to set", &end));
-  /* The host is quicker on its own memory, where it would have to wait anyway. */
-  if (!end.direct || (!end.on_device && chg_task_is_sync(task))) {
-    TRY(chg_task_wait_in_order(task));
-    memset(dst, value, size);
-    return CHPL_GPU_OK;
-  }
-  device_t *device;
-  lane_t *lane;
-  TRY(chg_device_use(task, end.region.device, &device));
-  TRY(chg_task_lane(task, device, &lane));
-  TRY(chg_lane_set(lane, chg_region_device_address(&end.region, dst), value, size));
-  return chg_task_finish_if_sync(task, lane);
+chpl_gpu_status_t chpl_gpu_copy(void *dst, const void *src, size_t n, int32_t ln, int32_t fn) {
+  task_t *task = chg_enter(ln, fn);
+  return chg_leave(task, chg_copy(task, dst, src, n, NO_COMM_ID));
 }

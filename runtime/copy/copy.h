@@ -4,6 +4,9 @@
 
 #include "runtime/core/task.h"
 
+/* What verbose lines show for a call that takes none. */
+enum { NO_COMM_ID = -1 };
+
 /* As memmove. Counts the copy, and waits where the interface says so. */
 status_t chg_copy(task_t *task, void *dst, const void *src, size_t size, int32_t comm_id);
 /* Neither counts nor raises a halt, and waits only where the host has to move bytes itself. */
@@ -19,5 +22,7 @@ typedef struct {
 
 status_t chg_copy_strided(task_t *task, void *dst, const void *src, const strides_t *strides,
                           int32_t comm_id);
+
+void chg_views_release_all(void);
 
 #endif

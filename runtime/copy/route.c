@@ -1,5 +1,6 @@
 #include "runtime/copy/route.h"
 
+#include "runtime/copy/staging.h"
 #include "runtime/diag/counters.h"
 #include "runtime/launch/reports.h"
 #include "runtime/memory/registration.h"
@@ -28,19 +29,51 @@ static status_t choose_device(task_t *task, const route_t *route, device_t **dev
   return CHPL_GPU_OK;
 }
 
+static void borrow(route_t *route, end_t *end) {
+  end->direct = route->borrows = true;
+  end->region.memory = GPU_MEMORY_PAGEABLE;
+  end->region.mapping = end->region.device_mapping = end->address;
+}
+
+/* Devices that are the host's cores need no staging, except to let an upload return before the work
+ * ahead of it is done. */
+static status_t borrow_pageable_end(const task_t *task, route_t *route) {
+  if (!route->dst.direct)
+    borrow(route, &route->dst);
+  if (route->src.direct || route->src.extent <= RING_LARGEST)
+    return CHPL_GPU_OK;
+  bool costs_nothing =
+      chg_route_waits(task, route) || route->src.extent > (size_t)STAGES_PER_STREAM * STAGE_BYTES;
+  if (!costs_nothing)
+    TRY(chg_poll(chg_lane_now(route->lane), &costs_nothing));
+  if (costs_nothing)
+    borrow(route, &route->src);
+  return CHPL_GPU_OK;
+}
+
 status_t chg_route_plan(task_t *task, void *dst, size_t dst_extent, const void *src,
                         size_t src_extent, route_t *route) {
   TRY(chg_end_find(dst, dst_extent, "the copy's destination", &route->dst));
   TRY(chg_end_find(src, src_extent, "the copy's source", &route->src));
+  if (chg_kind_is_host_accessible(route->dst.region.kind))
+    TRY(chg_require_not_recording(task, "copy to memory that the host can read"));
+  if (!route->src.direct)
+    TRY(chg_require_not_recording(task, "copy from pageable memory"));
   device_t *device;
   TRY(choose_device(task, route, &device));
   route->lane = NULL;
+  route->borrows = false;
   if (!device)
     return chg_task_wait_in_order(task);
   TRY(chg_task_lane(task, device, &route->lane));
   if (!route->src.direct && chg_registration_touches(src, src_extent))
     TRY(chg_lane_wait(route->lane));
-  return CHPL_GPU_OK;
+  return chg_runtime.backend->runs_on_host ? borrow_pageable_end(task, route) : CHPL_GPU_OK;
+}
+
+bool chg_route_waits(const task_t *task, const route_t *route) {
+  return route->borrows || chg_kind_is_host_accessible(route->dst.region.kind) ||
+         chg_task_is_sync(task);
 }
 
 status_t chg_route_finish(task_t *task, const route_t *route, size_t size, int32_t comm_id) {

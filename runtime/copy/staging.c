@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "runtime/copy/copy.h"
+#include "runtime/copy/crew.h"
 #include "runtime/core/wait.h"
 #include "runtime/memory/block.h"
 
-enum { STAGES_PER_DEVICE = 16 };
+enum { STAGES_PER_DEVICE = 32 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static stage_t stages[GPU_MAX_DEVICES][STAGES_PER_DEVICE];
@@ -42,36 +44,51 @@ status_t chg_ring_take(lane_t *lane, size_t size, char **bytes) {
   return CHPL_GPU_OK;
 }
 
+static status_t poll_stage(stage_t *stage, bool *done) {
+  moment_t moment = stage->used_until;
+  if (!stage->has_event || chg_known_done(moment))
+    return chg_poll(moment, done);
+  TRY(chg_device_result(moment.stream->device,
+                        chg_runtime.backend->event_query(stage->event, done)));
+  if (*done)
+    chg_stream_advance(moment.stream, moment.ticket);
+  return CHPL_GPU_OK;
+}
+
 /* Goes in order, so that a program gets no more buffers than its copies keep busy. */
-static status_t claim(device_t *device, stage_t **claimed) {
-  for (stage_t *stage = stages[device->index]; stage < stages[device->index] + STAGES_PER_DEVICE;
-       stage++) {
-    bool done = !stage->taken;
-    if (done && stage->in_flight)
-      TRY(chg_device_result(device, chg_runtime.backend->event_query(stage->event, &done)));
+static status_t claim(const lane_t *lane, stage_t **claimed) {
+  size_t own = 0;
+  for (size_t i = 0; i < STAGES_PER_DEVICE && own < STAGES_PER_STREAM; i++) {
+    stage_t *stage = &stages[lane->device->index][i];
+    if (stage->taken)
+      continue;
+    bool done = false;
+    TRY(poll_stage(stage, &done));
     if (done) {
-      stage->device = device;
       stage->taken = true;
-      stage->in_flight = false;
       *claimed = stage;
       break;
     }
+    own += stage->used_until.stream == lane->stream;
   }
   return CHPL_GPU_OK;
 }
 
-status_t chg_stage_take(device_t *device, bool only_if_free, stage_t **stage) {
+status_t chg_stage_take(lane_t *lane, bool only_if_free, stage_t **stage) {
   *stage = NULL;
-  for (patience_t patience = {0}; !*stage; chg_pause(&patience)) {
+  for (patience_t patience = {0};; chg_pause(&patience)) {
     pthread_mutex_lock(&lock);
-    status_t status = claim(device, stage);
+    status_t status = claim(lane, stage);
     pthread_mutex_unlock(&lock);
-    if (status != CHPL_GPU_OK || (!*stage && only_if_free))
+    if (*stage)
+      break;
+    if (status != CHPL_GPU_OK || only_if_free)
       return status;
   }
   if ((*stage)->bytes)
     return CHPL_GPU_OK;
-  status_t status = chg_internal_alloc(device, GPU_MEMORY_PINNED, STAGE_BYTES, &(*stage)->bytes);
+  status_t status =
+      chg_internal_alloc(lane->device, GPU_MEMORY_PINNED, STAGE_BYTES, &(*stage)->bytes);
   if (status != CHPL_GPU_OK) {
     chg_stage_give_back(*stage);
     *stage = NULL;
@@ -79,30 +96,32 @@ status_t chg_stage_take(device_t *device, bool only_if_free, stage_t **stage) {
   return status;
 }
 
-status_t chg_stage_mark(stage_t *stage, lane_t *lane) {
-  status_t status = record_after(lane, &stage->event);
-  stage->in_flight = status == CHPL_GPU_OK;
-  if (!stage->in_flight)
-    chg_stream_block(lane->stream);
+status_t chg_stage_mark(stage_t *stage, lane_t *lane, bool more_follows) {
+  status_t status = more_follows ? record_after(lane, &stage->event) : CHPL_GPU_OK;
+  stage->has_event = more_follows && status == CHPL_GPU_OK;
+  stage->used_until = chg_lane_moment(lane);
   return status;
 }
 
 status_t chg_stage_wait(stage_t *stage) {
-  if (stage->in_flight)
-    TRY(chg_wait_for_event(stage->device, stage->event));
-  stage->in_flight = false;
+  moment_t moment = stage->used_until;
+  if (!stage->has_event)
+    return chg_stream_wait(moment.stream, moment.ticket);
+  TRY(chg_wait_for_event(moment.stream->device, stage->event));
+  chg_stream_advance(moment.stream, moment.ticket);
   return CHPL_GPU_OK;
 }
 
 void chg_stage_give_back(stage_t *stage) {
   pthread_mutex_lock(&lock);
-  if (stage)
-    stage->taken = false;
+  stage->taken = false;
   pthread_mutex_unlock(&lock);
 }
 
 /* The buffers go with all other blocks. */
 void chg_staging_release_all(void) {
+  chg_views_release_all();
+  chg_crew_stop();
   for (int i = 0; i < chg_runtime.device_count; i++) {
     for (size_t k = 0; k < STAGES_PER_DEVICE; k++)
       if (stages[i][k].event)

@@ -5,7 +5,11 @@
 
 #include "runtime/core/lane.h"
 
-enum { STAGE_BYTES = 2 << 20, RING_LARGEST = RING_PART_BYTES / 2 };
+enum {
+  STAGE_BYTES = 2 << 20,
+  STAGES_PER_STREAM = 6, /* so that one held up by a long kernel leaves the rest to others */
+  RING_LARGEST = RING_PART_BYTES / 2
+};
 
 /* Up to RING_LARGEST bytes, aligned to 16, for work that the lane queues before its next take. */
 status_t chg_ring_take(lane_t *lane, size_t size, char **bytes);
@@ -13,19 +17,21 @@ status_t chg_ring_take(lane_t *lane, size_t size, char **bytes);
 /* One of a bounded set of large buffers. */
 typedef struct stage {
   char *bytes; /* STAGE_BYTES */
-  device_t *device;
+  moment_t used_until;
   gpu_event_t *event;
-  bool taken, in_flight;
+  bool taken, has_event; /* the event was recorded at that moment */
 } stage_t;
 
 /* Waits for a free one, or with `only_if_free` gives NULL. A task that holds one must not wait for
  * a second. */
-status_t chg_stage_take(device_t *device, bool only_if_free, stage_t **stage);
-/* Notes that the lane's work so far uses the buffer. If that fails, it waits for the work. */
-status_t chg_stage_mark(stage_t *stage, lane_t *lane);
+status_t chg_stage_take(lane_t *lane, bool only_if_free, stage_t **stage);
+/* Notes that the lane's work so far uses the buffer. `more_follows` spends an event, so that the
+ * buffer is free before the lane is idle. */
+status_t chg_stage_mark(stage_t *stage, lane_t *lane, bool more_follows);
 status_t chg_stage_wait(stage_t *stage);
-/* The next taker gets it once the marked work is done. NULL is fine. */
+/* The next taker gets it once the marked work is done. */
 void chg_stage_give_back(stage_t *stage);
+/* Ends all that copies keep: these buffers, the crew and the host views. */
 void chg_staging_release_all(void);
 
 static inline gpu_place_t chg_pinned_place(const lane_t *lane, char *bytes) {

@@ -1,19 +1,17 @@
 /* Strided copies: one kernel, or one for each staged piece, however many rows there are. */
-#include <string.h>
+#include "runtime/copy/strided.h"
 
 #include "runtime/copy/copy.h"
 #include "runtime/copy/pipeline.h"
 #include "runtime/copy/route.h"
-#include "runtime/copy/shape.h"
+#include "runtime/copy/staging.h"
 #include "runtime/launch/builtin.h"
+#include "runtime/launch/reports.h"
 
-enum { WIDEST_WORD = 16 };
-
-extern image_t *chg_strided_image;
-static builtin_t copy_strided = {.image = &chg_strided_image, .name = "chg_strided_words"};
+static builtin_t by_words = {.image = &chg_strided_image, .name = "chg_strided_words"};
+static builtin_t by_spans = {.image = &chg_strided_image, .name = "chg_strided_spans"};
 
 typedef struct {
-  task_t *task;
   shape_t shape;
   size_t size, dst_extent, src_extent;
   route_t route;
@@ -72,97 +70,113 @@ static void choose_word(shape_t *shape, const void *dst, const void *src) {
   shape->levels[0] = (level_t){shape->levels[0].count / word, word, word};
 }
 
-/* Moves `size` bytes from `offset` on, run by run; `staged` stands for the packed side. */
-static void move_on_host(const strided_t *copy, int packed, char *staged, size_t offset,
-                         size_t size) {
-  const shape_t *shape = &copy->shape;
-  size_t run = shape->levels[0].count * shape->word;
-  for (size_t done = 0, piece; done < size; done += piece) {
-    size_t within = (offset + done) % run, rest = (offset + done) / run;
-    char *dst = copy->route.dst.address + within, *src = copy->route.src.address + within;
-    for (const level_t *level = &shape->levels[1]; rest; rest /= level->count, level++) {
-      dst += rest % level->count * level->dst_stride;
-      src += rest % level->count * level->src_stride;
-    }
-    piece = MIN(run - within, size - done);
-    memmove(packed == PACKED_DST ? staged + done : dst, packed == PACKED_SRC ? staged + done : src,
-            piece);
-  }
+/* A kernel that says when it is done ends a wait sooner than the driver does. */
+static status_t launch_and_wait(lane_t *lane, builtin_t *kernel, uint64_t threads,
+                                const void *const *arguments) {
+  binding_t *binding;
+  TRY(chg_builtin_bind(kernel, lane->device, &binding));
+  TRY(chg_reports_prepare(lane, false));
+  builtin_launch_t described;
+  chg_builtin_describe(binding, threads, arguments, &described);
+  described.launch.will_wait = true;
+  bool signals;
+  TRY(chg_launch_queue_ours(lane, &described.launch, &signals));
+  return signals ? chg_lane_wait_for_signal(lane) : chg_lane_wait(lane);
 }
 
-static status_t move_on_device(const strided_t *copy, lane_t *lane, int packed, char *staged,
-                               size_t offset, size_t size) {
-  const end_t *to = &copy->route.dst, *from = &copy->route.src;
-  void *dst = packed == PACKED_DST ? staged : chg_region_device_address(&to->region, to->address);
-  void *src =
-      packed == PACKED_SRC ? staged : chg_region_device_address(&from->region, from->address);
-  uint64_t first = offset / copy->shape.word, count = size / copy->shape.word;
-  const void *arguments[] = {(void *)&dst, (void *)&src, &first, &count, &packed, &copy->shape};
-  return chg_builtin_launch(lane, &copy_strided, count, arguments);
+status_t chg_strided_launch(lane_t *lane, const shape_t *shape, strided_part_t part, bool wait) {
+  uint64_t first = part.offset / shape->word, count = part.size / shape->word;
+  const void *arguments[] = {
+      (void *)&part.dst, (void *)&part.src, &first, &count, &part.packed, shape};
+  bool on_host = chg_runtime.backend->runs_on_host;
+  builtin_t *kernel = on_host ? &by_spans : &by_words;
+  uint64_t threads = on_host ? divide_up(part.size, SPAN_BYTES) : count;
+  if (wait && threads <= UINT32_MAX)
+    return launch_and_wait(lane, kernel, threads, arguments);
+  TRY(chg_builtin_launch(lane, kernel, threads, arguments));
+  return wait ? chg_lane_wait(lane) : CHPL_GPU_OK;
 }
 
-static status_t pack_on_host(void *copy, char *staged, size_t offset, size_t size) {
-  move_on_host(copy, PACKED_DST, staged, offset, size);
-  return CHPL_GPU_OK;
+static void pack_on_host(const void *context, char *staged, size_t offset, size_t size) {
+  const strided_t *copy = context;
+  copy_span(staged, copy->route.src.address, PACKED_DST, &copy->shape, offset, size);
 }
 
-static status_t unpack_on_host(void *copy, char *staged, size_t offset, size_t size) {
-  move_on_host(copy, PACKED_SRC, staged, offset, size);
-  return CHPL_GPU_OK;
+static void unpack_on_host(const void *context, char *staged, size_t offset, size_t size) {
+  const strided_t *copy = context;
+  copy_span(copy->route.dst.address, staged, PACKED_SRC, &copy->shape, offset, size);
 }
 
-static status_t pack_on_device(void *copy, lane_t *lane, char *staged, size_t offset, size_t size) {
-  return move_on_device(copy, lane, PACKED_DST, staged, offset, size);
+static status_t pack_on_device(const void *context, lane_t *lane, char *staged, size_t offset,
+                               size_t size) {
+  const strided_t *copy = context;
+  strided_part_t part = {staged, chg_end_device_address(&copy->route.src), PACKED_DST, offset,
+                         size};
+  return chg_strided_launch(lane, &copy->shape, part, false);
 }
 
-static status_t unpack_on_device(void *copy, lane_t *lane, char *staged, size_t offset,
+static status_t unpack_on_device(const void *context, lane_t *lane, char *staged, size_t offset,
                                  size_t size) {
-  return move_on_device(copy, lane, PACKED_SRC, staged, offset, size);
+  const strided_t *copy = context;
+  strided_part_t part = {chg_end_device_address(&copy->route.dst), staged, PACKED_SRC, offset,
+                         size};
+  return chg_strided_launch(lane, &copy->shape, part, false);
 }
 
-static status_t lane_of(const strided_t *copy, const end_t *end, lane_t **lane) {
-  return chg_task_lane(copy->task, chg_device_at(end->region.device), lane);
+static status_t queue_half(task_t *task, strided_t *copy, const end_t *end, stage_t *stage,
+                           size_t offset) {
+  lane_t **lane = &copy->route.lane;
+  TRY(chg_task_lane(task, chg_device_at(end->region.device), lane));
+  TRY((end == &copy->route.src ? pack_on_device : unpack_on_device)(
+      copy, *lane, stage->bytes, offset, MIN(copy->size - offset, STAGE_BYTES)));
+  return chg_stage_mark(stage, *lane, false);
 }
 
-/* Between two devices, which need not be peers, the source's device packs each piece. */
-static status_t pack_on_other_device(void *copy, char *staged, size_t offset, size_t size) {
-  strided_t *strided = copy;
-  lane_t *lane;
-  TRY(lane_of(strided, &strided->route.src, &lane));
-  TRY(pack_on_device(copy, lane, staged, offset, size));
-  TRY(chg_lane_wait(lane));
-  return lane_of(strided, &strided->route.dst, &lane);
+/* They need not be peers: one packs each piece, and the other, which follows it, unpacks it. */
+static status_t move_between_devices(task_t *task, strided_t *copy) {
+  TRY(chg_require_not_recording(task, "make a strided copy between two devices"));
+  TRY(chg_task_lane(task, chg_device_at(copy->route.dst.region.device), &copy->route.lane));
+  for (size_t offset = 0; offset < copy->size; offset += STAGE_BYTES) {
+    stage_t *stage;
+    TRY(chg_stage_take(copy->route.lane, false, &stage));
+    status_t status = queue_half(task, copy, &copy->route.src, stage, offset);
+    if (status == CHPL_GPU_OK)
+      status = queue_half(task, copy, &copy->route.dst, stage, offset);
+    chg_stage_give_back(stage);
+    TRY(status);
+  }
+  return CHPL_GPU_OK;
 }
 
-static status_t move(strided_t *copy) {
+static status_t move(task_t *task, strided_t *copy) {
   route_t *route = &copy->route;
+  const end_t *dst = &route->dst, *src = &route->src;
   if (!route->lane) {
-    move_on_host(copy, PACKED_NEITHER, NULL, 0, copy->size);
+    copy_span(dst->address, src->address, PACKED_NEITHER, &copy->shape, 0, copy->size);
     return CHPL_GPU_OK;
   }
-  if (!route->src.direct)
+  if (!src->direct)
     return chg_pipe_to_device(route->lane,
                               &(transfer_t){copy->size, pack_on_host, unpack_on_device, copy});
-  if (!route->dst.direct)
+  if (!dst->direct)
     return chg_pipe_to_host(route->lane,
                             &(transfer_t){copy->size, unpack_on_host, pack_on_device, copy});
-  if (!route->dst.on_device || !route->src.on_device ||
-      route->dst.region.device == route->src.region.device)
-    return move_on_device(copy, route->lane, PACKED_NEITHER, NULL, 0, copy->size);
-  TRY(lane_of(copy, &route->dst, &route->lane));
-  return chg_pipe_to_device(
-      route->lane, &(transfer_t){copy->size, pack_on_other_device, unpack_on_device, copy});
+  if (dst->on_device && src->on_device && dst->region.device != src->region.device)
+    return move_between_devices(task, copy);
+  strided_part_t whole = {chg_end_device_address(dst), chg_end_device_address(src), PACKED_NEITHER,
+                          0, copy->size};
+  return chg_strided_launch(route->lane, &copy->shape, whole, chg_route_waits(task, route));
 }
 
 status_t chg_copy_strided(task_t *task, void *dst, const void *src, const strides_t *strides,
                           int32_t comm_id) {
-  strided_t copy = {.task = task};
+  strided_t copy = {0};
   TRY(chg_require_running(task));
   TRY(read_shape(strides, &copy));
   if (copy.shape.depth <= 1)
     return chg_copy(task, dst, src, copy.size, comm_id);
   choose_word(&copy.shape, dst, src);
   TRY(chg_route_plan(task, dst, copy.dst_extent, src, copy.src_extent, &copy.route));
-  TRY(move(&copy));
+  TRY(move(task, &copy));
   return chg_route_finish(task, &copy.route, copy.size, comm_id);
 }

@@ -1,4 +1,4 @@
-/* The kernel behind strided copies. */
+/* The kernels behind strided copies and fills. */
 #include <chpl-gpu-device.h>
 
 #include "runtime/copy/shape.h"
@@ -34,4 +34,22 @@ CHPL_GPU_KERNEL void chg_strided_words(char *dst, const char *src, uint64_t firs
     *(uint16_t *)to = *(const uint16_t *)from;
   else
     *(char *)to = *(const char *)from;
+}
+
+/* The same for the host's cores, which do better with a long span each. */
+CHPL_GPU_KERNEL void chg_strided_spans(char *dst, const char *src, uint64_t first, uint64_t count,
+                                       int packed, shape_t shape) {
+  uint64_t at = (uint64_t)chpl_gpu_global_id() * SPAN_BYTES, size = count * shape.word;
+  if (at < size)
+    copy_span(dst + (packed == PACKED_DST ? at : 0), src + (packed == PACKED_SRC ? at : 0), packed,
+              &shape, first * shape.word + at, size - at < SPAN_BYTES ? size - at : SPAN_BYTES);
+}
+
+/* Writes the pattern's first `width` bytes to `count` places, `stride` bytes apart, of which those
+ * after the first `head` lie `gap` places further on. A thread for each byte. */
+CHPL_GPU_KERNEL void chg_fill_ends(char *dst, uint64_t stride, uint64_t gap, uint32_t head,
+                                   uint32_t count, uint32_t width, pattern_t pattern) {
+  uint32_t i = (uint32_t)chpl_gpu_global_id(), place = i / width, byte = i % width;
+  if (place < count)
+    dst[(place < head ? place : place + gap) * stride + byte] = pattern.bytes[byte];
 }

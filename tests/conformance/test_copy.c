@@ -19,7 +19,7 @@ static void copy_somehow(const mirror_t *to, const mirror_t *from, size_t most) 
   uint8_t *dst = to->memory + dst_offset;
   uint8_t *src = from->memory + src_offset;
   memmove(to->model + dst_offset, from->model + src_offset, n);
-  switch (random_below(5)) {
+  switch (random_below(6)) {
   case 0:
     chpl_gpu_memcpy(to->place, dst, from->place, src, n, 0, HERE);
     break;
@@ -31,6 +31,9 @@ static void copy_somehow(const mirror_t *to, const mirror_t *from, size_t most) 
     break;
   case 3:
     chpl_gpu_comm_get(to->place, dst, 0, from->place, src, n, 0, HERE);
+    break;
+  case 4:
+    assert_ok(chpl_gpu_copy(dst, src, n, HERE));
     break;
   default:
     chpl_gpu_comm_wait(chpl_gpu_comm_async(dst, src, n));

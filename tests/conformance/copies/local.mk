@@ -1,1 +1,6 @@
 # The suite's tests of copies.
+
+tests_conformance_conformance_SOURCES += \
+  tests/conformance/copies/test_fill.c \
+  tests/conformance/copies/test_large.c \
+  tests/conformance/copies/test_views.c

@@ -1,0 +1,47 @@
+/* A few threads that help tasks move host memory, which one core cannot do at the bus's rate. */
+#ifndef CHG_CREW_H
+#define CHG_CREW_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Less than this is moved before a sleeping thread is awake. */
+enum { SMALLEST_SHARED_BYTES = 1 << 20 };
+
+/* Handles `size` bytes at `bytes`, which lie `offset` bytes into a larger whole. It may run on any
+ * thread, beside others of its kind, so it must not fail or look for its task. */
+typedef void host_step_t(const void *context, char *bytes, size_t offset, size_t size);
+
+typedef struct chore {
+  host_step_t *step;
+  const void *context;
+  char *bytes;
+  size_t offset, size;
+  bool is_shared; /* or else its task does all of it, in chg_chore_finish */
+  /* The rest starts as zeros. */
+  struct chore *next;
+  size_t claimed;
+  atomic_size_t done;
+} chore_t;
+
+/* Chores are served in turn, so a task keeps at most two short ones begun. Each must be finished.
+ */
+void chg_chore_begin(chore_t *chore);
+/* Does what nobody has claimed, and waits for the rest. */
+void chg_chore_finish(chore_t *chore);
+
+static inline bool chg_ranges_overlap(const void *a, const void *b, size_t size) {
+  return (uintptr_t)a - (uintptr_t)b < size || (uintptr_t)b - (uintptr_t)a < size;
+}
+
+/* memmove, with help if that pays. */
+void chg_host_move(char *dst, const char *src, size_t size);
+/* memcpy that bypasses the caches, for bytes that this core will not read. */
+void chg_stream_bytes(char *dst, const char *src, size_t size);
+
+/* No chore is begun. */
+void chg_crew_stop(void);
+
+#endif

@@ -1,0 +1,101 @@
+/* Host views. */
+#include "tests/conformance/mirror.h"
+
+TEST(views_of_all_kinds_show_and_change_their_range) {
+  enum { SIZE = 50000 };
+  const mirror_t *mirrors = new_mirrors(SIZE);
+  const uint8_t *news = random_bytes(SIZE);
+  for (size_t round = 0; round < 12 * (size_t)MIRRORS; round++) {
+    const mirror_t *mirror = &mirrors[round % MIRRORS];
+    chpl_gpu_map_mode_t mode = (chpl_gpu_map_mode_t)(round / MIRRORS % 3);
+    size_t n = 1 + random_below((size_t)SIZE >> random_below(14));
+    size_t start = random_below(SIZE - n + 1);
+    uint8_t *original = mirror->memory + start;
+    uint8_t *view = chpl_gpu_map(original, n, mode, HERE);
+    assert_int_equal(view == original, chpl_gpu_is_ptr_host_accessible(original));
+    assert_int_equal((uintptr_t)view % 256, (uintptr_t)original % 256);
+    if (mode != CHPL_GPU_MAP_WRITE)
+      assert_int_equal(memcmp(view, mirror->model + start, n), 0);
+    if (mode != CHPL_GPU_MAP_READ) {
+      size_t changed = mode == CHPL_GPU_MAP_WRITE ? n : n / 2;
+      memcpy(view, news, changed);
+      memcpy(mirror->model + start, news, changed);
+    }
+    assert_ok(chpl_gpu_unmap(view, HERE));
+    assert_mirrored(mirror);
+  }
+}
+
+TEST(a_view_waits_for_the_tasks_kernels) {
+  for (chpl_gpu_ptr_kind_t kind = CHPL_GPU_PTR_DEVICE; kind <= CHPL_GPU_PTR_UNIFIED; kind++) {
+    int *cell = memory_of_kind(kind, 0, sizeof *cell);
+    store_slowly(cell, 77);
+    int *view = chpl_gpu_map(cell, sizeof *cell, CHPL_GPU_MAP_READ, HERE);
+    assert_int_equal(*view, 77);
+    assert_ok(chpl_gpu_unmap(view, HERE));
+  }
+}
+
+TEST(views_and_copies_count_the_transfers_that_they_need) {
+  int *array = memory_of_kind(CHPL_GPU_PTR_DEVICE, 0, 64);
+  start_counting();
+  assert_ok(chpl_gpu_fill(array, INT(7), sizeof *array, 16, HERE));
+  assert_ok(chpl_gpu_unmap(chpl_gpu_map(pinned_memory(8), 8, CHPL_GPU_MAP_READ_WRITE, HERE), HERE));
+  assert_ok(chpl_gpu_unmap(chpl_gpu_map(array, 8, CHPL_GPU_MAP_READ, HERE), HERE));
+  assert_int_equal(counters().host_to_device, 0);
+  assert_ok(chpl_gpu_unmap(chpl_gpu_map(array, 8, CHPL_GPU_MAP_WRITE, HERE), HERE));
+  assert_int_equal(counters().device_to_host, 1);
+  assert_ok(chpl_gpu_unmap(chpl_gpu_map(array, 8, CHPL_GPU_MAP_READ_WRITE, HERE), HERE));
+  assert_ok(chpl_gpu_copy(array, array + 8, 8, HERE));
+  assert_memory_equal((chpl_gpuDiagnostics[]){counters()}, (&(chpl_gpuDiagnostics){0, 2, 2, 1}),
+                      sizeof(chpl_gpuDiagnostics));
+}
+
+static void unmap_one(void *views, int k) {
+  chpl_gpu_unmap(((void **)views)[k], HERE);
+  chpl_gpu_task_end();
+}
+
+TEST(views_may_overlap_and_end_in_other_tasks) {
+  for (chpl_gpu_ptr_kind_t kind = CHPL_GPU_PTR_DEVICE; kind <= CHPL_GPU_PTR_UNIFIED; kind++) {
+    int *block = chpl_gpu_alloc(kind, 0, 4 * sizeof *block, 0, HERE);
+    chpl_gpu_memset(block, 0, 4 * sizeof *block);
+    int *views[] = {chpl_gpu_map(block, 16, CHPL_GPU_MAP_READ, HERE),
+                    chpl_gpu_map(block, 8, CHPL_GPU_MAP_READ_WRITE, HERE),
+                    chpl_gpu_map(block + 2, 4, CHPL_GPU_MAP_WRITE, HERE)};
+    views[1][1] = 5;
+    views[2][0] = 6;
+    run_threads(3, unmap_one, (void *)views);
+    assert_memory_equal(fetch(block, 16), ((int[]){0, 5, 6, 0}), 16);
+    chpl_gpu_mem_free(block, HERE);
+  }
+}
+
+TEST(only_an_open_view_can_be_unmapped) {
+  for (size_t i = 0; i < COUNT(every_kind); i++) {
+    char *memory = memory_of_kind(every_kind[i], 0, 100);
+    assert_raises_at_site(chpl_gpu_unmap(memory, SITE), BAD_POINTER, "no view");
+    char *view = chpl_gpu_map(memory, 100, CHPL_GPU_MAP_READ, HERE);
+    assert_raises_at_site(chpl_gpu_unmap(view + 1, SITE), BAD_POINTER, "no view");
+    assert_ok(chpl_gpu_unmap(view, HERE));
+    assert_raises_at_site(chpl_gpu_unmap(view, SITE), BAD_POINTER, "already");
+  }
+  char *array = zeroed_array(100);
+  assert_raises_at_site(chpl_gpu_map(array + 1, 100, CHPL_GPU_MAP_READ, SITE), BAD_POINTER, "100");
+  assert_raises_at_site(chpl_gpu_map(NULL, 1, CHPL_GPU_MAP_READ, SITE), BAD_POINTER, "NULL");
+  assert_raises_at_site(chpl_gpu_map(array, 1, CHPL_GPU_MAP_READ_WRITE + 1, SITE), INVALID, "3");
+}
+
+PROGRAM(finalize_with_an_open_view) {
+  chpl_gpu_init();
+  void *view = chpl_gpu_map(chpl_gpu_mem_array_alloc(8, 0, HERE), 8, CHPL_GPU_MAP_WRITE, HERE);
+  chpl_gpu_finalize();
+  chpl_gpu_init();
+  chpl_gpu_push_error_handler(NULL, NULL);
+  puts(chpl_gpu_unmap(view, HERE) == CHPL_GPU_ERR_BAD_POINTER ? "ended" : "open");
+  chpl_gpu_finalize();
+}
+
+TEST(finalize_ends_every_view) {
+  assert_string_equal(run_cleanly("finalize_with_an_open_view", STRINGS(ON_CPU)), "ended\n");
+}

@@ -1,1 +1,9 @@
 # Benchmarks of copies.
+
+if HAVE_NVCC
+noinst_PROGRAMS += bench/copies/copies
+BUNDLE_BENCHMARKS += bench/copies/copies
+
+bench_copies_copies_SOURCES = bench/copies/copies.c bench/driver.c bench/driver.h $(BENCH_HARNESS)
+bench_copies_copies_LDADD = libchplgpu.la -ldl
+endif

@@ -81,6 +81,7 @@ typedef struct cpu_thread cpu_thread_t;
 /* What a kernel calls back. The first three are only for KERNEL_COOPERATES. A thread that has
  * returned holds none of them up. In a mask, bit k is lane k of the caller's warp. */
 typedef struct {
+  /* Threads leave it in order, counted with x fastest. */
   void (*barrier)(cpu_thread_t *self);
   /* Waits for the lanes in `mask`, and gives the value that `source_lane` passed. */
   uint64_t (*shuffle)(cpu_thread_t *self, uint64_t mask, uint64_t value, uint32_t source_lane);

@@ -52,6 +52,35 @@ void chpl_gpu_fence_block(void);
 void chpl_gpu_fence(void);
 void chpl_gpu_fence_system(void);
 
+/* ---- Block reductions ----
+ * void chpl_gpu_dev_{sum,min,max}_breduce_<name>[_<block size>](T mine, T *buffer)
+ * Every thread of a block makes the call, which stores their result in buffer[k], where k counts
+ * the grid's blocks with x fastest. A size in the name changes nothing. */
+
+/* clang-format off */
+#define CHPL_GPU_EACH_INTEGER_(X) \
+  X(chpl_bool, bool) X(int8_t, int8_t) X(int16_t, int16_t) X(int32_t, int32_t) X(int64_t, int64_t) \
+  X(uint8_t, uint8_t) X(uint16_t, uint16_t) X(uint32_t, uint32_t) X(uint64_t, uint64_t)
+#define CHPL_GPU_EACH_REAL_(X) X(_real32, float) X(_real64, double) X(float, float) X(double, double)
+#define CHPL_GPU_EACH_BLOCK_SIZE_(X, function, T) \
+  X(function, 32, T) X(function, 64, T) X(function, 128, T) X(function, 256, T) \
+  X(function, 512, T) X(function, 1024, T)
+/* clang-format on */
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
+#define CHPL_GPU_SIZED_REDUCTION_(function, size, T) void function##_##size(T mine, T *buffer);
+#define CHPL_GPU_REDUCTION_(function, T)                                                           \
+  void function(T mine, T *buffer);                                                                \
+  CHPL_GPU_EACH_BLOCK_SIZE_(CHPL_GPU_SIZED_REDUCTION_, function, T)
+#define CHPL_GPU_REDUCTIONS_(name, T)                                                              \
+  CHPL_GPU_REDUCTION_(chpl_gpu_dev_sum_breduce_##name, T)                                          \
+  CHPL_GPU_REDUCTION_(chpl_gpu_dev_min_breduce_##name, T)                                          \
+  CHPL_GPU_REDUCTION_(chpl_gpu_dev_max_breduce_##name, T)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+CHPL_GPU_EACH_INTEGER_(CHPL_GPU_REDUCTIONS_)
+CHPL_GPU_EACH_REAL_(CHPL_GPU_REDUCTIONS_)
+
 /* ---- Warps ----
  * A warp is a run of a block's threads, counted with x fastest; the last may be partial. Every
  * lane that has not returned must make the same shuffle or ballot. */

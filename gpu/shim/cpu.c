@@ -38,6 +38,10 @@ uint32_t chg_shim_block_dim(int axis) {
   return context()->self->block_dim[axis];
 }
 
+bool chg_shim_takes_turns(void) {
+  return true;
+}
+
 void *chg_shim_static_shared(void) {
   return context()->self->static_shared;
 }

@@ -41,6 +41,10 @@ const launch_state_t *chg_shim_state(void) {
   return chg_shim_context();
 }
 
+bool chg_shim_takes_turns(void) {
+  return false;
+}
+
 void *chpl_gpu_dynamic_shared(void) {
   extern SHARED char chg_shim_dynamic_shared[] __attribute__((aligned(16)));
   return (void *)chg_shim_dynamic_shared;

@@ -5,6 +5,7 @@
 
 #include "gpu/kernel_abi.h"
 
+#define CHPL_GPU_DEVICE_CODE 1
 #include <chpl-gpu-device.h>
 
 enum { AXIS_X, AXIS_Y, AXIS_Z };
@@ -28,6 +29,8 @@ const launch_state_t *chg_shim_state(void);
 uint32_t chg_shim_thread(int axis);
 uint32_t chg_shim_block(int axis); /* without launch_state_t.block_offset */
 uint32_t chg_shim_block_dim(int axis);
+/* Whether a block's threads run one at a time, and leave a barrier in the order of their ranks. */
+bool chg_shim_takes_turns(void);
 /* `lane` exists. */
 uint32_t chg_shim_shuffle_32(uint32_t value, uint32_t lane);
 uint64_t chg_shim_shuffle_64(uint64_t value, uint32_t lane);
@@ -42,12 +45,14 @@ static inline uint32_t thread_rank(void) {
              (chg_shim_thread(AXIS_Y) + chg_shim_block_dim(AXIS_Y) * chg_shim_thread(AXIS_Z));
 }
 
+static inline uint32_t threads_in_block(void) {
+  return chg_shim_block_dim(AXIS_X) * chg_shim_block_dim(AXIS_Y) * chg_shim_block_dim(AXIS_Z);
+}
+
 /* The warp size, or fewer in a block's last warp. */
 static inline uint32_t lanes_in_warp(void) {
-  uint32_t threads =
-      chg_shim_block_dim(AXIS_X) * chg_shim_block_dim(AXIS_Y) * chg_shim_block_dim(AXIS_Z);
   uint32_t size = chpl_gpu_warp_size();
-  uint32_t from_first_lane = threads - (thread_rank() & ~(size - 1));
+  uint32_t from_first_lane = threads_in_block() - (thread_rank() & ~(size - 1));
   return from_first_lane < size ? from_first_lane : size;
 }
 

@@ -33,8 +33,8 @@ kernel-include/%.h: include/%.h
 	$(AM_V_at)$(MKDIR_P) $(@D) && cp -f $< $@
 
 # The shim is compiled as util/cc/front_end.c compiles kernels, and util/lower/bitcode.S embeds it.
-SHIM_FILES = gpu/shim/atomics.c gpu/shim/cpu.c gpu/shim/libc.c gpu/shim/messages.c \
-  gpu/shim/nvidia.c gpu/shim/threads.c
+SHIM_FILES = gpu/shim/atomics.c gpu/shim/blocks.c gpu/shim/cpu.c gpu/shim/libc.c \
+  gpu/shim/messages.c gpu/shim/nvidia.c gpu/shim/threads.c
 SHIM_BITCODE = $(SHIM_FILES:.c=.bc)
 SHIM_TARGET = --target=nvptx64 -Wno-unknown-cuda-version
 

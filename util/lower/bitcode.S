@@ -12,6 +12,7 @@ chg_shim_\name:
 	.quad 1b, 2b
 .endm
 
+	shim blocks
 	shim threads
 	shim atomics
 	shim messages

@@ -42,8 +42,8 @@ typedef struct {
   const char *start, *end;
 } bitcode_t;
 
-extern const bitcode_t chg_shim_threads, chg_shim_atomics, chg_shim_messages, chg_shim_libc,
-    chg_shim_cpu, chg_shim_nvidia;
+extern const bitcode_t chg_shim_blocks, chg_shim_threads, chg_shim_atomics, chg_shim_messages,
+    chg_shim_libc, chg_shim_cpu, chg_shim_nvidia;
 
 /* Brings in, as internal, what `ir` lacks and the library has. A function NAME may also be there
  * as `prefix` NAME. */

@@ -148,6 +148,14 @@ static void define_node_id(LLVMModuleRef ir) {
   LLVMSetGlobalConstant(global, false);
 }
 
+static bool reduces_blocks(LLVMModuleRef ir) {
+  EACH_FUNCTION(function, ir) {
+    if (chg_starts_with(chg_ir_name(function), "chpl_gpu_dev_"))
+      return true;
+  }
+  return false;
+}
+
 bool chg_make_neutral(LLVMModuleRef ir, lower_error_t *error) {
   define_node_id(ir);
   hide_helpers(ir);
@@ -161,6 +169,8 @@ bool chg_make_neutral(LLVMModuleRef ir, lower_error_t *error) {
                             "chg_shim_private_objects", NULL, error))
     return false;
   chg_call_maths_by_name(ir);
+  if (reduces_blocks(ir)) /* hundreds of functions, which most files need not look at */
+    chg_link_shim(ir, chg_shim_blocks, NULL);
   chg_link_shim(ir, chg_shim_threads, NULL);
   chg_link_shim(ir, chg_shim_atomics, NULL);
   chg_link_shim(ir, chg_shim_messages, "chg_shim_libc_");

@@ -51,12 +51,26 @@ chpl_gpu_status_t chpl_gpu_stream_destroy(chpl_gpu_stream_t *stream) {
   return chg_leave(task, destroy_stream(task, stream));
 }
 
+/* A block that the task reused early is safe only behind the work that used it before. */
+static void follow_inherited(task_t *task) {
+  bool done = false;
+  if (chg_poll(task->inherited, &done) == CHPL_GPU_OK && done)
+    return;
+  lane_t *lane;
+  device_t *device = (task->chosen ? task->chosen : task->inherited.stream)->device;
+  if (chg_task_lane(task, device, &lane) != CHPL_GPU_OK ||
+      chg_lane_follow(lane, task->inherited) != CHPL_GPU_OK)
+    chg_task_block_until_idle(task);
+}
+
 static status_t set_stream(task_t *task, stream_t *stream, stream_t **old) {
   TRY(chg_require_running(task));
   if (stream)
     TRY(chg_handle_check(&chg_explicit_streams, stream));
   *old = task->chosen;
   chg_task_choose_stream(task, stream);
+  if (stream != *old)
+    follow_inherited(task);
   return CHPL_GPU_OK;
 }
 

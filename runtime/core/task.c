@@ -20,7 +20,7 @@ static void forget_stale_lanes(task_t *task) {
     task->generation = generation;
     task->lanes = task->latest_own = task->latest_chosen = NULL;
     task->chosen = NULL;
-    task->pool_cache = NULL;
+    task->inherited = (moment_t){0};
     task->recording = NULL;
     task->has_device = false;
   }

@@ -19,7 +19,7 @@ struct task {
   lane_t *lanes;                      /* most recently used first */
   stream_t *chosen;                   /* by chpl_gpu_set_stream */
   lane_t *latest_own, *latest_chosen; /* where the last work went, without and with `chosen` */
-  struct pool_cache *pool_cache;
+  moment_t inherited; /* until then, its earlier work uses memory that it was given again */
   struct recording *recording; /* between record_begin and record_end */
 
   handle_t *spare_config; /* so that a launch takes no lock for one */

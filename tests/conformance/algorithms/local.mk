@@ -1,1 +1,9 @@
-# The suite's tests of algorithms.
+# Tests of reductions, scans and sorts.
+
+tests_conformance_conformance_SOURCES += \
+  %D%/plain.c \
+  %D%/plain.h \
+  %D%/test_huge.c \
+  %D%/test_reduce.c \
+  %D%/test_scan.c \
+  %D%/test_sort.c

@@ -1,0 +1,135 @@
+/* chpl_gpu_reduce: one launch, whose blocks post their parts in pinned memory. */
+#include <string.h>
+
+#include "runtime/algorithms/algorithms.h"
+#include "runtime/copy/staging.h"
+#include "runtime/launch/reports.h"
+#include "runtime/memory/block.h"
+
+enum {
+  MOST_BLOCKS = RING_LARGEST / (2 * sizeof(post_t)),
+  FEWEST_THREADS = 256,
+  MOST_THREADS = 1024,
+  BLOCKS_PER_MULTIPROCESSOR = 2,
+};
+
+extern image_t *chg_reduce_image, *chg_fold_chunks_image;
+static builtin_t reduce_blocks = {.image = &chg_reduce_image, .name = "chg_reduce_blocks"};
+static builtin_t reduce_chunks = {.image = &chg_fold_chunks_image, .name = "chg_reduce_chunks"};
+
+typedef struct {
+  reduce_job_t job;
+  uint64_t blocks, arrived;
+  partial_t so_far;
+} reduction_t;
+
+static status_t take_posts(lane_t *lane, reduce_job_t *job, uint64_t blocks) {
+  size_t size = blocks * job->posts_per_block * sizeof(post_t);
+  char *bytes;
+  TRY(chg_ring_take(lane, size, &bytes));
+  job->posts = memset(bytes, 0, size);
+  return CHPL_GPU_OK;
+}
+
+status_t chg_queue_chunk_folds(call_t *call, const reduce_job_t *job) {
+  uint64_t chunks = divide_up(job->n, job->chunk);
+  return chg_call_launch(call, &reduce_chunks, (geometry_t){chunks, 1, 0}, job);
+}
+
+static status_t queue_on_host(call_t *call, reduction_t *reduction) {
+  reduce_job_t *job = &reduction->job;
+  job->chunk = chg_chunk_length(job->n, job->fold.element.width, MOST_BLOCKS);
+  reduction->blocks = divide_up(job->n, job->chunk);
+  TRY(take_posts(call->lane, job, reduction->blocks));
+  return chg_queue_chunk_folds(call, job);
+}
+
+/* Small blocks end sooner, and large ones leave the host fewer posts. */
+static status_t queue_on_gpu(call_t *call, reduction_t *reduction) {
+  reduce_job_t *job = &reduction->job;
+  lane_t *lane = call->lane;
+  binding_t *binding;
+  TRY(chg_builtin_bind(&reduce_blocks, lane->device, &binding));
+  uint32_t multiprocessors = lane->device->info.multiprocessors, threads = FEWEST_THREADS;
+  uint64_t wanted = divide_up(job->n * job->fold.element.width, REDUCE_VECTORS * VECTOR_BYTES);
+  while (2 * threads <= MIN(MOST_THREADS, binding->info.max_block_threads) &&
+         wanted > (uint64_t)threads * multiprocessors)
+    threads *= 2;
+  reduction->blocks = MIN(divide_up(wanted, threads),
+                          MIN(BLOCKS_PER_MULTIPROCESSOR * multiprocessors, MOST_BLOCKS));
+  job->follows_work = lane->stream->is_exposed || !chg_known_done(chg_lane_moment(lane));
+  TRY(take_posts(lane, job, reduction->blocks));
+  return chg_call_launch(call, &reduce_blocks, (geometry_t){reduction->blocks, threads, 0}, job);
+}
+
+/* Folds the parts that have come, in the order of their blocks. */
+static bool fold_arrivals(void *context) {
+  reduction_t *reduction = context;
+  const reduce_job_t *job = &reduction->job;
+  for (; reduction->arrived < reduction->blocks; reduction->arrived++) {
+    const post_t *posts = &job->posts[reduction->arrived * job->posts_per_block];
+    partial_t part = {0};
+    if (!read_post(&posts[0], PARTIAL_TAG, &part.term) ||
+        (job->posts_per_block == 2 && !read_post(&posts[1], PARTIAL_TAG, &part.place)))
+      return false;
+    reduction->so_far = merge(job->fold, reduction->so_far, part);
+  }
+  /* Makes the posts order what follows, as a fence would. */
+  (void)__atomic_load_n(&job->posts->words[0], __ATOMIC_ACQUIRE);
+  return true;
+}
+
+static status_t run(call_t *call, reduction_t *reduction) {
+  TRY(chg_call_open(call, reduction->job.n));
+  reduction->job.data = call->reached[0];
+  if (chg_runtime.backend->runs_on_host) {
+    TRY(queue_on_host(call, reduction));
+    TRY(chg_lane_wait(call->lane));
+  } else {
+    TRY(queue_on_gpu(call, reduction));
+    TRY(chg_lane_wait_until(call->lane, fold_arrivals, reduction));
+  }
+  if (!fold_arrivals(reduction))
+    FAIL(CHPL_GPU_ERR_DEVICE, "a reduction on device %d ended without its result",
+         call->lane->device->index);
+  return chg_reports_collect(call->task);
+}
+
+static status_t check_on_host(const void *result, const char *role) {
+  region_t region;
+  if (!result)
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s is NULL", role);
+  if (chg_block_find(result, &region) && !chg_kind_is_host_accessible(region.kind))
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s must be on the host, but is in %s", role,
+         chg_region_describe(&region).text);
+  return CHPL_GPU_OK;
+}
+
+static status_t reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data,
+                       size_t n, void *value, int64_t *index) {
+  fold_t fold;
+  TRY(chg_call_allowed(task, "reduce"));
+  TRY(chg_fold_of(op, type, &fold));
+  TRY(check_on_host(value, "the place for the reduction's value"));
+  bool with_place = index && op != CHPL_GPU_OP_SUM;
+  if (with_place)
+    TRY(check_on_host(index, "the place for the reduction's index"));
+  /* If nothing is less than the identity, every element equals it, so the first place is right. */
+  reduction_t reduction = {.job = {.fold = fold, .n = n, .posts_per_block = with_place ? 2 : 1},
+                           .so_far = {fold.identity, 0}};
+  uint32_t width = fold.element.width;
+  call_t call = {task, .operand_count = 1, {{"the reduction's input", data, width, width, false}}};
+  if (n)
+    TRY(chg_call_close(&call, run(&call, &reduction)));
+  uint64_t bits = outcome_of(fold, reduction.so_far.term);
+  memcpy(value, &bits, width);
+  if (with_place)
+    *index = n ? (int64_t)reduction.so_far.place : -1;
+  return CHPL_GPU_OK;
+}
+
+chpl_gpu_status_t chpl_gpu_reduce(chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data,
+                                  size_t n, void *value, int64_t *index, int32_t ln, int32_t fn) {
+  task_t *task = chg_enter(ln, fn);
+  return chg_leave(task, reduce(task, op, type, data, n, value, index));
+}

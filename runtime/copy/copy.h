@@ -2,6 +2,7 @@
 #ifndef CHG_COPY_H
 #define CHG_COPY_H
 
+#include "runtime/copy/shape.h"
 #include "runtime/core/task.h"
 
 /* What verbose lines show for a call that takes none. */
@@ -22,6 +23,15 @@ typedef struct {
 
 status_t chg_copy_strided(task_t *task, void *dst, const void *src, const strides_t *strides,
                           int32_t comm_id);
+status_t chg_copy_strided_uncounted(task_t *task, void *dst, const void *src,
+                                    const strides_t *strides);
+
+typedef struct {
+  shape_t shape; /* in bytes, with as few levels as can be */
+  size_t size, dst_extent, src_extent;
+} measures_t;
+
+status_t chg_strides_measure(const strides_t *strides, measures_t *measures);
 
 void chg_views_release_all(void);
 

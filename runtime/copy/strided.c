@@ -148,8 +148,10 @@ static status_t move_between_devices(task_t *task, strided_t *copy) {
   return CHPL_GPU_OK;
 }
 
-static status_t move(task_t *task, strided_t *copy) {
+static status_t move(task_t *task, void *to, const void *from, bool may_wait, strided_t *copy) {
   route_t *route = &copy->route;
+  choose_word(&copy->shape, to, from);
+  TRY(chg_route_plan(task, to, copy->dst_extent, from, copy->src_extent, route));
   const end_t *dst = &route->dst, *src = &route->src;
   if (!route->lane) {
     copy_span(dst->address, src->address, PACKED_NEITHER, &copy->shape, 0, copy->size);
@@ -165,7 +167,24 @@ static status_t move(task_t *task, strided_t *copy) {
     return move_between_devices(task, copy);
   strided_part_t whole = {chg_end_device_address(dst), chg_end_device_address(src), PACKED_NEITHER,
                           0, copy->size};
-  return chg_strided_launch(route->lane, &copy->shape, whole, chg_route_waits(task, route));
+  return chg_strided_launch(route->lane, &copy->shape, whole,
+                            may_wait ? chg_route_waits(task, route) : route->borrows);
+}
+
+status_t chg_strides_measure(const strides_t *strides, measures_t *measures) {
+  strided_t copy = {0};
+  TRY(read_shape(strides, &copy));
+  *measures = (measures_t){copy.shape, copy.size, copy.dst_extent, copy.src_extent};
+  return CHPL_GPU_OK;
+}
+
+status_t chg_copy_strided_uncounted(task_t *task, void *dst, const void *src,
+                                    const strides_t *strides) {
+  strided_t copy = {0};
+  TRY(chg_require_running(task));
+  TRY(read_shape(strides, &copy));
+  return copy.shape.depth <= 1 ? chg_copy_uncounted(task, dst, src, copy.size)
+                               : move(task, dst, src, false, &copy);
 }
 
 status_t chg_copy_strided(task_t *task, void *dst, const void *src, const strides_t *strides,
@@ -175,8 +194,6 @@ status_t chg_copy_strided(task_t *task, void *dst, const void *src, const stride
   TRY(read_shape(strides, &copy));
   if (copy.shape.depth <= 1)
     return chg_copy(task, dst, src, copy.size, comm_id);
-  choose_word(&copy.shape, dst, src);
-  TRY(chg_route_plan(task, dst, copy.dst_extent, src, copy.src_extent, &copy.route));
-  TRY(move(task, &copy));
+  TRY(move(task, dst, src, true, &copy));
   return chg_route_finish(task, &copy.route, copy.size, comm_id);
 }

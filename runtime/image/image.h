@@ -67,6 +67,8 @@ extern handle_kind_t chg_image_handles;
 
 status_t chg_images_add_program_binary(void);
 void chg_images_unload_all(void);
+/* Sets chpl_nodeID again in all that is loaded. */
+status_t chg_images_renumber(void);
 
 /* With the lock held. */
 status_t chg_module_of(image_t *image, device_t *device, module_t **found);

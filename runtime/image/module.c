@@ -35,11 +35,35 @@ static status_t store_int(const device_t *device, char *global, int32_t value) {
   return status;
 }
 
+static status_t store_node(const module_t *module, const instance_t *instance) {
+  void *node;
+  TRY(find_global(module->code, instance->loaded, node_id, sizeof(int32_t), &node));
+  return store_int(module->device, node, chg_node());
+}
+
+static status_t renumber(module_t *module) {
+  status_t status = CHPL_GPU_OK;
+  pthread_mutex_lock(&module->lock);
+  for (size_t i = 0; i < module->instance_count && status == CHPL_GPU_OK; i++)
+    status = store_node(module, &module->instances[i]);
+  pthread_mutex_unlock(&module->lock);
+  return chg_device_result(module->device, status);
+}
+
+status_t chg_images_renumber(void) {
+  status_t status = CHPL_GPU_OK;
+  pthread_mutex_lock(&chg_images_lock);
+  for (const image_t *image = chg_images; image; image = image->next)
+    for (int i = 0; image->modules && i < chg_runtime.device_count && status == CHPL_GPU_OK; i++)
+      if (image->modules[i] && !image->modules[i]->device->lost)
+        status = renumber(image->modules[i]);
+  pthread_mutex_unlock(&chg_images_lock);
+  return status;
+}
+
 static status_t prepare(const module_t *module, instance_t *instance) {
   const code_t *code = module->code;
-  void *node;
-  TRY(find_global(code, instance->loaded, node_id, sizeof(int32_t), &node));
-  TRY(store_int(module->device, node, chg_node()));
+  TRY(store_node(module, instance));
   if (code->ours)
     return CHPL_GPU_OK;
   TRY(find_global(code, instance->loaded, halt_flag, sizeof(int), &instance->halt_flag));

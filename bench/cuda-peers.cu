@@ -2,8 +2,10 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <cub/device/device_reduce.cuh>
 #include <err.h>
 #include <numeric>
+#include <thrust/iterator/counting_iterator.h>
 
 #include "bench/cuda-peers.h"
 #include "examples/cg/layout.h"
@@ -97,24 +99,31 @@ __global__ void turn(Out p, In r, double beta, int64_t n) {
     p[i] = r[i] + beta * p[i];
 }
 
-double dot(const cg_problem_t &cg, const double *u, const double *v) {
+double dot_by_tiles(const cg_problem_t &cg, const double *u, const double *v) {
   launch<CG_BLOCK_SIZE>(sum_tiles, cg.tiles * CG_BLOCK_SIZE, cg.tile_sums, u, v, cg.rows);
   check(cudaStreamSynchronize(stream()));
   return std::accumulate(cg.tile_sums, cg.tile_sums + cg.tiles, 0.0);
 }
 
-} // namespace
+struct Product {
+  const double *u, *v;
+  __device__ double operator()(int i) const { return u[i] * v[i]; }
+};
 
-void cuda_triad(void *state) {
-  const triad_t &t = *static_cast<triad_t *>(state);
-  int64_t n = TRIAD_LENGTH;
-  for (int pass = 0; pass < t.passes; pass++)
-    launch<TRIAD_BLOCK_SIZE>(triad, n, t.a, t.b, t.c, t.scale, n);
+/* Its scratch memory is allocated once, and CUB writes the sum straight to page-locked memory. */
+double dot_by_cub(const cg_problem_t &cg, const double *u, const double *v) {
+  static void *scratch;
+  size_t scratch_bytes = 1 << 20;
+  if (!scratch)
+    check(cudaMalloc(&scratch, scratch_bytes));
+  check(cub::DeviceReduce::TransformReduce(
+      scratch, scratch_bytes, thrust::counting_iterator<int>(0), cg.tile_sums, int(cg.rows),
+      cuda::std::plus<>(), Product{u, v}, 0.0, stream()));
   check(cudaStreamSynchronize(stream()));
+  return *cg.tile_sums;
 }
 
-cg_progress_t cuda_cg_solve(cg_problem_t *problem, int max_iterations) {
-  const cg_problem_t &cg = *problem;
+template <typename Dot> cg_progress_t solve(const cg_problem_t &cg, int max_iterations, Dot dot) {
   int64_t n = cg.rows;
   launch<CG_BLOCK_SIZE>(start, n, cg.x, cg.r, cg.p, cg.b, n);
   const double first_rr = dot(cg, cg.r, cg.r);
@@ -130,4 +139,22 @@ cg_progress_t cuda_cg_solve(cg_problem_t *problem, int max_iterations) {
   }
   check(cudaStreamSynchronize(stream()));
   return {done, std::sqrt(rr / first_rr)};
+}
+
+} // namespace
+
+void cuda_triad(void *state) {
+  const triad_t &t = *static_cast<triad_t *>(state);
+  int64_t n = TRIAD_LENGTH;
+  for (int pass = 0; pass < t.passes; pass++)
+    launch<TRIAD_BLOCK_SIZE>(triad, n, t.a, t.b, t.c, t.scale, n);
+  check(cudaStreamSynchronize(stream()));
+}
+
+cg_progress_t cuda_cg_solve(cg_problem_t *problem, int max_iterations) {
+  return solve(*problem, max_iterations, dot_by_tiles);
+}
+
+cg_progress_t cuda_cg_solve_with_cub(cg_problem_t *problem, int max_iterations) {
+  return solve(*problem, max_iterations, dot_by_cub);
 }

@@ -12,6 +12,7 @@ extern "C" {
 /* Each returns when its work is done, and ends the program on an error. */
 void cuda_triad(void *state);
 cg_progress_t cuda_cg_solve(cg_problem_t *problem, int max_iterations);
+cg_progress_t cuda_cg_solve_with_cub(cg_problem_t *problem, int max_iterations);
 
 #ifdef __cplusplus
 }

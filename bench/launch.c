@@ -71,6 +71,7 @@ static const struct {
   double target;
 } rows[] = {
     {"launch plain", launch_plain, "raw launch and wait", raw_waited, BENCH_TIME, 1.05},
+    {"launch short wait", launch_plain, "raw launch and wait", raw_waited, BENCH_TIME, 0.9},
     {"launch offloaded", launch_offloaded, "raw launch and wait", raw_waited, BENCH_TIME, 1.4},
     {"launch offloaded speed-up", launch_offloaded, "Chapel's driver calls", replay_chapel_calls,
      BENCH_SPEEDUP, 2},

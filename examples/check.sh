@@ -36,6 +36,8 @@ for CHPL_GPU in "${CHPL_GPU:-auto}" cpu; do
   expect 1 'iteration    5: residual 1.568e-01' $cg --size 21 --iterations 5
   expect 1 'did not converge' $cg -n 21 -i 5
 
+  expect 1 'iteration    5: residual 1.568e-01' $cg --size 21 --iterations 5 --recorded
+  expect 0 'converged at iteration 36' $cg --size 21 --recorded
   expect 0 'converged at iteration 36' $cg --size 21
   before=$(without_speed)
   expect 0 'GFLOP/s' $cg --size ' 21 '

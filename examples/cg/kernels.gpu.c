@@ -46,18 +46,22 @@ CHPL_GPU_KERNEL void cg_start(double *restrict x, double *restrict r, double *re
   }
 }
 
-CHPL_GPU_KERNEL void cg_multiply(double *restrict ap, const double *restrict values,
-                                 const int32_t *restrict columns, const double *restrict p,
-                                 int64_t rows) {
-  int64_t row = chpl_gpu_global_id();
-  if (row >= rows)
-    return;
+static double row_times(const double *values, const int32_t *columns, const double *p,
+                        int64_t row) {
   int64_t first = first_entry(row);
   double sum = 0;
 #pragma unroll
   for (int64_t k = 0; k < CG_ROW_ENTRIES; k++)
     sum += values[first + k * CG_SLICE_ROWS] * p[columns[first + k * CG_SLICE_ROWS]];
-  ap[row] = sum;
+  return sum;
+}
+
+CHPL_GPU_KERNEL void cg_multiply(double *restrict ap, const double *restrict values,
+                                 const int32_t *restrict columns, const double *restrict p,
+                                 int64_t rows) {
+  int64_t row = chpl_gpu_global_id();
+  if (row < rows)
+    ap[row] = row_times(values, columns, p, row);
 }
 
 /* One sum per tile, added in a fixed order, so that every run gives the same bits. */
@@ -105,4 +109,48 @@ CHPL_GPU_KERNEL void cg_turn(double *restrict p, const double *restrict r, doubl
   int64_t i = chpl_gpu_global_id();
   if (i < rows)
     p[i] = r[i] + beta * p[i];
+}
+
+/* ---- The recorded form: each loop also sums its block's share of a dot product ---- */
+
+CHPL_GPU_KERNEL void cg_multiply_and_dot(double *restrict ap, const double *restrict values,
+                                         const int32_t *restrict columns, const double *restrict p,
+                                         double *restrict block_sums, int64_t rows) {
+  int64_t row = chpl_gpu_global_id();
+  double term = 0;
+  if (row < rows)
+    term = p[row] * (ap[row] = row_times(values, columns, p, row));
+  chpl_gpu_dev_sum_breduce_double(term, block_sums);
+}
+
+/* One block. Keeps the total that it replaces. */
+CHPL_GPU_KERNEL void cg_total(cg_dot_t *dot, const double *block_sums, int64_t count) {
+  double sum = 0;
+#pragma unroll 8
+  for (int64_t i = chpl_gpu_getThreadIdxX(); i < count; i += CG_BLOCK_SIZE)
+    sum += block_sums[i];
+  if (chpl_gpu_getThreadIdxX() == 0)
+    dot->before = dot->now;
+  chpl_gpu_dev_sum_breduce_double(sum, &dot->now);
+}
+
+CHPL_GPU_KERNEL void cg_step_and_dot(double *restrict x, double *restrict r,
+                                     const double *restrict p, const double *restrict ap,
+                                     const cg_dot_t *restrict rr, const cg_dot_t *restrict pap,
+                                     double *restrict block_sums, int64_t rows) {
+  int64_t i = chpl_gpu_global_id();
+  double alpha = rr->now / pap->now;
+  double residual = 0;
+  if (i < rows) {
+    x[i] += alpha * p[i];
+    residual = r[i] -= alpha * ap[i];
+  }
+  chpl_gpu_dev_sum_breduce_double(residual * residual, block_sums);
+}
+
+CHPL_GPU_KERNEL void cg_turn_by(double *restrict p, const double *restrict r,
+                                const cg_dot_t *restrict rr, int64_t rows) {
+  int64_t i = chpl_gpu_global_id();
+  if (i < rows)
+    p[i] = r[i] + rr->now / rr->before * p[i];
 }

@@ -18,4 +18,9 @@ enum {
   CG_SUM_WIDTH = 16,
 };
 
+/* A dot product that stays on the device, in this iteration and the last. */
+typedef struct {
+  double now, before;
+} cg_dot_t;
+
 #endif

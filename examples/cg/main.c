@@ -14,14 +14,16 @@ enum { DEFAULT_SIZE = 64, DEFAULT_ITERATIONS = 5000, REPORT_EVERY = 20, EXIT_USA
 
 typedef struct {
   int size, max_iterations;
+  __typeof__(cg_solve) *solve;
 } options_t;
 
 static void print_usage(FILE *to) {
   (void)fprintf(to,
-                "Usage: cg [--size N] [--iterations N]\n"
+                "Usage: cg [--size N] [--iterations N] [--recorded]\n"
                 "Solves HPCG's 27-point problem by conjugate gradients.\n\n"
                 "  -n, --size N        points along each side of the grid, 1 to %d (default %d)\n"
-                "  -i, --iterations N  give up after this many (default %d)\n",
+                "  -i, --iterations N  give up after this many (default %d)\n"
+                "  -r, --recorded      replay a recorded iteration, with block reductions\n",
                 CG_MAX_SIZE, DEFAULT_SIZE, DEFAULT_ITERATIONS);
 }
 
@@ -38,14 +40,17 @@ static int parse_count(const char *option, const char *text, int max) {
 static options_t parse_options(int argc, char **argv) {
   static const struct option known[] = {{"size", required_argument, NULL, 'n'},
                                         {"iterations", required_argument, NULL, 'i'},
+                                        {"recorded", no_argument, NULL, 'r'},
                                         {"help", no_argument, NULL, 'h'},
                                         {0}};
-  options_t options = {DEFAULT_SIZE, DEFAULT_ITERATIONS};
-  for (int option; (option = getopt_long(argc, argv, "n:i:h", known, NULL)) != -1;) {
+  options_t options = {DEFAULT_SIZE, DEFAULT_ITERATIONS, cg_solve};
+  for (int option; (option = getopt_long(argc, argv, "n:i:rh", known, NULL)) != -1;) {
     if (option == 'n') {
       options.size = parse_count("--size", optarg, CG_MAX_SIZE);
     } else if (option == 'i') {
       options.max_iterations = parse_count("--iterations", optarg, INT_MAX);
+    } else if (option == 'r') {
+      options.solve = cg_solve_recorded;
     } else {
       print_usage(option == 'h' ? stdout : stderr);
       exit(option == 'h' ? EXIT_SUCCESS : EXIT_USAGE);
@@ -82,10 +87,10 @@ int main(int argc, char **argv) {
 
   cg_problem_t problem = cg_create(options.size);
   printf("problem: %d^3 points, 27-point stencil\n", options.size);
-  cg_solve(&problem, 1, NULL); /* keeps each kernel's loading out of the time */
+  options.solve(&problem, 1, NULL); /* keeps each kernel's loading out of the time */
 
   double start = seconds_now();
-  cg_progress_t last = cg_solve(&problem, options.max_iterations, print_some_residuals);
+  cg_progress_t last = options.solve(&problem, options.max_iterations, print_some_residuals);
   double seconds = seconds_now() - start;
   if (last.iterations % REPORT_EVERY != 0)
     print_residual(last);

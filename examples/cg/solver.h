@@ -34,6 +34,10 @@ void cg_destroy(cg_problem_t *cg);
 /* Starts from x = 0. `observe`, unless NULL, is called after each iteration. */
 cg_progress_t cg_solve(cg_problem_t *cg, int max_iterations, void (*observe)(cg_progress_t));
 
+/* The same, with one iteration recorded and replayed, so that the host waits once in each. */
+cg_progress_t cg_solve_recorded(cg_problem_t *cg, int max_iterations,
+                                void (*observe)(cg_progress_t));
+
 /* The largest distance of an element of x from 1; infinite if one is not a number. */
 double cg_error(const cg_problem_t *cg);
 

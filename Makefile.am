@@ -57,7 +57,7 @@ check_DATA =
 check_SCRIPTS =
 dist_check_SCRIPTS =
 dist_noinst_SCRIPTS = util/count-results util/install-packages util/lint util/quickstart
-dist_pkgdata_DATA =
+dist_pkgdata_DATA = glue/chapel-hooks.c
 dist_man_MANS =
 BUILT_SOURCES =
 TESTS =
@@ -121,6 +121,8 @@ if HAVE_CMOCKA
 include tests/unit/local.mk
 include tests/doubles/local.mk
 include tests/conformance/local.mk
+include tests/glue/local.mk
+include tests/neighbours/local.mk
 if BUILD_KERNEL_COMPILER
 include tests/cc/local.mk
 endif

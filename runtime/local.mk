@@ -18,6 +18,8 @@ libchplgpu_la_SOURCES += \
   runtime/core/lane.h \
   runtime/core/names.c \
   runtime/core/names.h \
+  runtime/core/peers.c \
+  runtime/core/peers.h \
   runtime/core/runtime.c \
   runtime/core/runtime.h \
   runtime/core/setting_parsers.c \

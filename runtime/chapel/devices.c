@@ -1,6 +1,7 @@
 /* Chapel's questions about devices, and peers. */
 #include <string.h>
 
+#include "runtime/core/peers.h"
 #include "runtime/core/task.h"
 
 #define DEFINE_ATTRIBUTE(name) const int CHPL_GPU_ATTRIBUTE__##name = GPU_ATTRIBUTE_##name;
@@ -65,7 +66,7 @@ static status_t set_peer_access(task_t *task, int index, int peer, bool enable) 
   TRY(chg_device_use(task, index, &device));
   if (!enable)
     TRY(chg_task_wait_all(task));
-  return chg_device_result(device, chg_runtime.backend->set_peer_access(index, peer, enable));
+  return chg_peers_set(device, peer, enable);
 }
 
 void chpl_gpu_set_peer_access(int device, int peer, bool enable) {

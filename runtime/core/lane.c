@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "runtime/core/peers.h"
 #include "runtime/core/wait.h"
 #include "runtime/launch/reports.h"
 #include "runtime/memory/block.h"
@@ -106,6 +107,9 @@ status_t chg_lane_follow(lane_t *lane, moment_t moment) {
 }
 
 status_t chg_lane_copy(lane_t *lane, gpu_place_t dst, gpu_place_t src, size_t size) {
+  if (dst.device != src.device && dst.memory == GPU_MEMORY_DEVICE &&
+      src.memory == GPU_MEMORY_DEVICE)
+    chg_peers_connect(dst.device, src.device);
   if (lane->recording)
     return chg_record_copy(lane->recording, dst, src, size);
   return chg_lane_end(lane, chg_runtime.backend->copy(chg_lane_begin(lane), dst, src, size));

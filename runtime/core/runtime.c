@@ -7,6 +7,7 @@
 #include "runtime/copy/staging.h"
 #include "runtime/core/backends.h"
 #include "runtime/core/event.h"
+#include "runtime/core/peers.h"
 #include "runtime/core/task.h"
 #include "runtime/image/image.h"
 #include "runtime/launch/reports.h"
@@ -108,6 +109,7 @@ static void stop(void) {
   chg_streams_release_all();
   chg_registrations_release_all();
   chg_blocks_release_all();
+  chg_peers_forget();
   chg_devices_close_all();
   chg_runtime.backend->stop();
 }

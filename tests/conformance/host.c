@@ -4,7 +4,22 @@
 
 #include "tests/conformance/host.h"
 
-enum { STACK_BYTES = MIB };
+enum { STACK_BYTES = 256 * KIB };
+
+/* ThreadSanitizer must be told when a thread changes stacks. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#else
+#define __tsan_create_fiber(flags) NULL
+#define __tsan_get_current_fiber() NULL
+#define __tsan_switch_to_fiber(fiber, flags) (void)(fiber)
+#define __tsan_destroy_fiber(fiber) (void)(fiber)
+#endif
+
+typedef struct {
+  ucontext_t registers;
+  void *fiber;
+} stack_state_t;
 
 struct task {
   void *slot;
@@ -12,7 +27,7 @@ struct task {
   void (*body)(void *context);
   void *context;
   bool has_stack, ended;
-  ucontext_t own, scheduler;
+  stack_state_t own, scheduler;
 };
 
 _Thread_local int64_t host_objects[HOST_PIDS][2];
@@ -51,13 +66,15 @@ void become_host(void) {
 }
 
 /* This is swapcontext, which AddressSanitizer would warn about. */
-static void switch_stacks(ucontext_t *from, const ucontext_t *to) {
+static void switch_stacks(stack_state_t *from, const stack_state_t *to) {
   volatile bool resumed = false;
-  getcontext(from);
+  from->fiber = __tsan_get_current_fiber();
+  getcontext(&from->registers);
   if (resumed)
     return;
   resumed = true;
-  setcontext(to);
+  __tsan_switch_to_fiber(to->fiber, 0);
+  setcontext(&to->registers);
 }
 
 void yield_task(void) {
@@ -74,11 +91,18 @@ static void run_current(void) {
   task->ended = true;
 }
 
+static void run_on_own_stack(void) {
+  task_t *task = current;
+  run_current();
+  switch_stacks(&task->own, &task->scheduler);
+}
+
 static void give_stack(task_t *task) {
-  getcontext(&task->own);
-  task->own.uc_stack = (stack_t){.ss_sp = host_memory(STACK_BYTES), .ss_size = STACK_BYTES};
-  task->own.uc_link = &task->scheduler;
-  makecontext(&task->own, run_current, 0);
+  ucontext_t *own = &task->own.registers;
+  getcontext(own);
+  own->uc_stack = (stack_t){.ss_sp = host_memory(STACK_BYTES), .ss_size = STACK_BYTES};
+  makecontext(own, run_on_own_stack, 0);
+  task->own.fiber = __tsan_create_fiber(0);
   task->has_stack = true;
 }
 
@@ -94,6 +118,8 @@ bool step_task(task_t *task) {
     current = task;
     switch_stacks(&task->scheduler, &task->own);
     current = NULL;
+    if (task->ended)
+      __tsan_destroy_fiber(task->own.fiber);
   }
   return task->ended;
 }

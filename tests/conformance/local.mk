@@ -105,3 +105,4 @@ include tests/conformance/algorithms/local.mk
 include tests/conformance/recordings/local.mk
 include tests/conformance/ir/local.mk
 include tests/conformance/blocks/local.mk
+include tests/conformance/tasks/local.mk

@@ -10,7 +10,7 @@ static _Thread_local bool watching;
 static void *callers[MAX_CALLS];
 static size_t call_count;
 
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 enum { CAN_WATCH = false };
 #else
 enum { CAN_WATCH = true };
@@ -89,7 +89,7 @@ static void launch_in_every_way(int *cell) {
 }
 
 TEST(a_launch_in_steady_state_allocates_nothing) {
-  skip_unless(CAN_WATCH, "AddressSanitizer has the allocator");
+  skip_unless(CAN_WATCH, "a sanitizer has the allocator");
   assert_string_not_equal(who_allocates_in(ask_for_a_name, INT(0)), "nobody"); /* the watch works */
   int *cell = zeroed_array(sizeof *cell);
   /* Long enough for each config that earlier tests left to have served each kind of launch. */

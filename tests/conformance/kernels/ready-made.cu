@@ -21,6 +21,16 @@ __global__ void ready_read_object(int64_t *out, int64_t pid, int halt, int64_t t
   *out = ((int64_t *)objects[pid])[1];
 }
 
+__global__ void ready_meet_and_read(volatile int *mine, const volatile int *others, int64_t *seen,
+                                    int64_t ticks) {
+  *mine = 1;
+  __threadfence_system();
+  for (long long start = clock64(); !*others && clock64() - start < ticks;)
+    ;
+  void **objects = *(void **volatile *)&chpl_privateObjects;
+  *seen = *others ? ((int64_t *)objects[4])[1] : -1;
+}
+
 /* Takes the launch site, with a line of 64 bits. */
 __global__ void ready_scale(double *cells, int64_t n, const double *by, int64_t *line, int64_t ln,
                             int32_t fn) {

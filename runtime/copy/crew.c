@@ -6,19 +6,15 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "runtime/core/wait.h"
 
 enum {
-  MOST_WORKERS = 7,
+  MOST_WORKERS = 11,
   MAX_CORES = 8192, /* Linux's own limit */
   SLICE_BYTES = 128 << 10,
   HOST_CHORE_BYTES = 8 << 20,
   AWAKE_NS = 200000, /* bridges the gap between two pieces of one copy */
-  CACHE_LINE = 64,
 };
 
 /* It is held for a few instructions, so it should spin before it sleeps. */
@@ -136,23 +132,6 @@ void chg_crew_stop(void) {
   while (worker_count)
     pthread_join(workers[--worker_count], NULL);
   stopping = started = false;
-}
-
-void chg_stream_bytes(char *dst, const char *src, size_t size) {
-  size_t at = 0;
-#ifdef __SSE2__
-  at = MIN(size, -(uintptr_t)dst % CACHE_LINE);
-  memcpy(dst, src, at);
-  for (; size - at >= CACHE_LINE; at += CACHE_LINE) {
-    __m128i *to = (void *)(dst + at);
-    const __m128i *from = (const void *)(src + at);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < CACHE_LINE / sizeof *to; i++)
-      _mm_stream_si128(to + i, _mm_loadu_si128(from + i));
-  }
-  _mm_sfence();
-#endif
-  memcpy(dst + at, src + at, size - at);
 }
 
 static void copy_from(const void *src, char *dst, size_t offset, size_t size) {

@@ -38,8 +38,6 @@ static inline bool chg_ranges_overlap(const void *a, const void *b, size_t size)
 
 /* memmove, with help if that pays. */
 void chg_host_move(char *dst, const char *src, size_t size);
-/* memcpy that bypasses the caches, for bytes that this core will not read. */
-void chg_stream_bytes(char *dst, const char *src, size_t size);
 
 /* No chore is begun. */
 void chg_crew_stop(void);

@@ -14,6 +14,8 @@ libchplgpu_la_SOURCES += \
   runtime/copy/shape.h \
   runtime/copy/staging.c \
   runtime/copy/staging.h \
+  runtime/copy/streaming.c \
+  runtime/copy/streaming.h \
   runtime/copy/strided.c \
   runtime/copy/strided.h \
   runtime/copy/views.c

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "runtime/copy/staging.h"
+#include "runtime/copy/streaming.h"
 #include "runtime/core/wait.h"
 
 enum {
   PIECES = 4, /* in a mid-size transfer, so that the host and the device work at once */
   SMALLEST_PIECE = 128 << 10,
   WINDOW = 4,
-  SMALLEST_STREAMED = 16 << 20, /* less may still be in the caches when the program reads it */
   WATCH_NS = 25000,
   UNWRITTEN = 0xa7, /* a byte that is rare in numbers and text */
 };
@@ -48,12 +48,12 @@ static void begin_chore(window_t *window) {
   chg_chore_begin(chore);
 }
 
-static status_t queue_piece(window_t *window, size_t piece) {
+static status_t queue_piece(window_t *window, size_t piece, bool is_awaited) {
   const transfer_t *transfer = window->transfer;
   stage_t *stage = window->stages[piece % WINDOW];
   TRY(transfer->on_device(transfer->context, window->lane, stage->bytes,
                           piece * window->piece_bytes, piece_size(window, piece)));
-  return chg_stage_mark(stage, window->lane, piece + 1 < window->pieces);
+  return chg_stage_mark(stage, window->lane, is_awaited && piece + 1 < window->pieces);
 }
 
 static void finish_oldest_chore(window_t *window) {
@@ -74,7 +74,7 @@ static status_t step_to_device(window_t *window) {
     return CHPL_GPU_OK;
   }
   finish_oldest_chore(window);
-  status_t status = queue_piece(window, window->ended);
+  status_t status = queue_piece(window, window->ended, window->pieces > PIECES);
   end_oldest(window);
   return status;
 }
@@ -84,7 +84,7 @@ static status_t step_to_host(window_t *window) {
   if (window->taken < MIN(window->pieces, window->ended + WINDOW))
     TRY(take_stage(window, &took));
   if (took)
-    return queue_piece(window, window->taken - 1);
+    return queue_piece(window, window->taken - 1, true);
   if (window->begun < MIN(window->taken, window->ended + window->most_chores)) {
     TRY(chg_stage_wait(window->stages[window->begun % WINDOW]));
     begin_chore(window);
@@ -200,11 +200,11 @@ static status_t write_device(const void *ends, lane_t *lane, char *staged, size_
 }
 
 status_t chg_upload(lane_t *lane, gpu_place_t dst, const void *src, size_t size) {
-  ends_t ends = {(char *)src, dst, size >= SMALLEST_STREAMED};
+  ends_t ends = {(char *)src, dst, size >= SMALLEST_SHARED_BYTES};
   return chg_pipe_to_device(lane, &(transfer_t){size, read_host, write_device, &ends});
 }
 
 status_t chg_download(lane_t *lane, void *dst, gpu_place_t src, size_t size) {
-  ends_t ends = {dst, src, size >= SMALLEST_STREAMED};
+  ends_t ends = {dst, src, size >= SMALLEST_SHARED_BYTES};
   return chg_pipe_to_host(lane, &(transfer_t){size, write_host, read_device, &ends});
 }

@@ -50,8 +50,10 @@ static inline void copy_runs(uint64_t run, char *dst, const char *src, level_t r
 
 /* Copies `size` of the shape's bytes, from the one at `offset`; a packed side starts with that one.
  * It divides only where level 1 starts over. The shape has a depth of at least 2. */
-static inline void copy_span(char *dst, const char *src, int packed, const shape_t *shape,
-                             uint64_t offset, uint64_t size) {
+static inline __attribute__((always_inline)) void walk_span(__typeof__(copy_runs) *move_runs,
+                                                            char *dst, const char *src, int packed,
+                                                            const shape_t *shape, uint64_t offset,
+                                                            uint64_t size) {
   uint64_t run = shape->levels[0].count * shape->word;
   for (uint64_t done = 0; done < size;) {
     uint64_t within = (offset + done) % run, rest = (offset + done) / run;
@@ -71,9 +73,14 @@ static inline void copy_span(char *dst, const char *src, int packed, const shape
     uint64_t most = piece < run ? 1 : (size - done) / run;
     if (rows.count > most)
       rows.count = most;
-    copy_runs(piece, dst + to, src + from, rows);
+    move_runs(piece, dst + to, src + from, rows);
     done += piece * rows.count;
   }
+}
+
+static inline void copy_span(char *dst, const char *src, int packed, const shape_t *shape,
+                             uint64_t offset, uint64_t size) {
+  walk_span(copy_runs, dst, src, packed, shape, offset, size);
 }
 
 #endif

@@ -7,7 +7,7 @@
 #include "runtime/core/wait.h"
 #include "runtime/memory/block.h"
 
-enum { STAGES_PER_DEVICE = 32 };
+enum { STAGES_PER_DEVICE = 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static stage_t stages[GPU_MAX_DEVICES][STAGES_PER_DEVICE];
@@ -56,19 +56,20 @@ static status_t poll_stage(stage_t *stage, bool *done) {
 }
 
 /* Goes in order, so that a program gets no more buffers than its copies keep busy. */
-static status_t claim(const lane_t *lane, stage_t **claimed) {
+static status_t find_free(const lane_t *lane, stage_t **found) {
+  stage_t *first = stages[lane->device->index], *end = first + STAGES_PER_DEVICE;
+  /* Asking the device takes as long as copying some kilobytes, so it comes second. */
+  for (stage_t *stage = first; stage < first + STAGES_PER_STREAM && !*found; stage++)
+    if (!stage->taken && stage->bytes && chg_known_done(stage->used_until))
+      *found = stage;
   size_t own = 0;
-  for (size_t i = 0; i < STAGES_PER_DEVICE && own < STAGES_PER_STREAM; i++) {
-    stage_t *stage = &stages[lane->device->index][i];
+  for (stage_t *stage = first; stage < end && !*found && own < STAGES_PER_STREAM; stage++) {
     if (stage->taken)
       continue;
     bool done = false;
     TRY(poll_stage(stage, &done));
-    if (done) {
-      stage->taken = true;
-      *claimed = stage;
-      break;
-    }
+    if (done)
+      *found = stage;
     own += stage->used_until.stream == lane->stream;
   }
   return CHPL_GPU_OK;
@@ -78,7 +79,9 @@ status_t chg_stage_take(lane_t *lane, bool only_if_free, stage_t **stage) {
   *stage = NULL;
   for (patience_t patience = {0};; chg_pause(&patience)) {
     pthread_mutex_lock(&lock);
-    status_t status = claim(lane, stage);
+    status_t status = find_free(lane, stage);
+    if (*stage)
+      (*stage)->taken = true;
     pthread_mutex_unlock(&lock);
     if (*stage)
       break;

@@ -6,8 +6,8 @@
 #include "runtime/core/lane.h"
 
 enum {
-  STAGE_BYTES = 2 << 20,
-  STAGES_PER_STREAM = 6, /* so that one held up by a long kernel leaves the rest to others */
+  STAGE_BYTES = 4 << 20,
+  STAGES_PER_STREAM = 5, /* so that one held up by a long kernel leaves the rest to others */
   RING_LARGEST = RING_PART_BYTES / 2
 };
 

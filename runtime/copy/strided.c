@@ -5,6 +5,7 @@
 #include "runtime/copy/pipeline.h"
 #include "runtime/copy/route.h"
 #include "runtime/copy/staging.h"
+#include "runtime/copy/streaming.h"
 #include "runtime/launch/builtin.h"
 #include "runtime/launch/reports.h"
 
@@ -15,6 +16,7 @@ typedef struct {
   shape_t shape;
   size_t size, dst_extent, src_extent;
   route_t route;
+  bool waits; /* the call will, once its last piece is queued */
 } strided_t;
 
 static bool widen(size_t *extent, uint64_t count, uint64_t stride) {
@@ -99,7 +101,7 @@ status_t chg_strided_launch(lane_t *lane, const shape_t *shape, strided_part_t p
 
 static void pack_on_host(const void *context, char *staged, size_t offset, size_t size) {
   const strided_t *copy = context;
-  copy_span(staged, copy->route.src.address, PACKED_DST, &copy->shape, offset, size);
+  chg_stream_span(staged, copy->route.src.address, &copy->shape, offset, size);
 }
 
 static void unpack_on_host(const void *context, char *staged, size_t offset, size_t size) {
@@ -120,7 +122,7 @@ static status_t unpack_on_device(const void *context, lane_t *lane, char *staged
   const strided_t *copy = context;
   strided_part_t part = {chg_end_device_address(&copy->route.dst), staged, PACKED_SRC, offset,
                          size};
-  return chg_strided_launch(lane, &copy->shape, part, false);
+  return chg_strided_launch(lane, &copy->shape, part, copy->waits && offset + size == copy->size);
 }
 
 static status_t queue_half(task_t *task, strided_t *copy, const end_t *end, stage_t *stage,
@@ -152,6 +154,7 @@ static status_t move(task_t *task, void *to, const void *from, bool may_wait, st
   route_t *route = &copy->route;
   choose_word(&copy->shape, to, from);
   TRY(chg_route_plan(task, to, copy->dst_extent, from, copy->src_extent, route));
+  copy->waits = may_wait ? chg_route_waits(task, route) : route->borrows;
   const end_t *dst = &route->dst, *src = &route->src;
   if (!route->lane) {
     copy_span(dst->address, src->address, PACKED_NEITHER, &copy->shape, 0, copy->size);
@@ -167,8 +170,7 @@ static status_t move(task_t *task, void *to, const void *from, bool may_wait, st
     return move_between_devices(task, copy);
   strided_part_t whole = {chg_end_device_address(dst), chg_end_device_address(src), PACKED_NEITHER,
                           0, copy->size};
-  return chg_strided_launch(route->lane, &copy->shape, whole,
-                            may_wait ? chg_route_waits(task, route) : route->borrows);
+  return chg_strided_launch(route->lane, &copy->shape, whole, copy->waits);
 }
 
 status_t chg_strides_measure(const strides_t *strides, measures_t *measures) {

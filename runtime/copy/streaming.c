@@ -1,0 +1,50 @@
+#include "runtime/copy/streaming.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#include <sys/param.h>
+
+enum {
+  CACHE_LINE = 64,
+  READ_AHEAD = 2048, /* the core's own prefetcher stops at the end of each page */
+};
+
+static inline void stream_words(char *dst, const char *src, size_t size) {
+  for (size_t at = 0; at < size; at += WIDEST_WORD)
+    _mm_stream_si128((void *)(dst + at), _mm_loadu_si128((const void *)(src + at)));
+}
+
+void chg_stream_bytes(char *dst, const char *src, size_t size) {
+  size_t at = MIN(size, -(uintptr_t)dst % CACHE_LINE);
+  memcpy(dst, src, at);
+  for (; size - at >= CACHE_LINE; at += CACHE_LINE) {
+    if (size - at > READ_AHEAD)
+      _mm_prefetch(src + at + READ_AHEAD, _MM_HINT_T1);
+    stream_words(dst + at, src + at, CACHE_LINE);
+  }
+  _mm_sfence();
+  memcpy(dst + at, src + at, size - at);
+}
+
+static void stream_runs(uint64_t run, char *dst, const char *src, level_t rows) {
+  for (uint64_t row = 0; row < rows.count; row++)
+    stream_words(dst + row * rows.dst_stride, src + row * rows.src_stride, run);
+}
+
+void chg_stream_span(char *dst, const char *src, const shape_t *shape, size_t offset, size_t size) {
+  walk_span(shape->word == WIDEST_WORD ? stream_runs : copy_runs, dst, src, PACKED_DST, shape,
+            offset, size);
+  _mm_sfence();
+}
+
+#else
+
+void chg_stream_bytes(char *dst, const char *src, size_t size) {
+  memcpy(dst, src, size);
+}
+
+void chg_stream_span(char *dst, const char *src, const shape_t *shape, size_t offset, size_t size) {
+  copy_span(dst, src, PACKED_DST, shape, offset, size);
+}
+
+#endif

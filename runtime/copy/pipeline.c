@@ -4,6 +4,7 @@
 
 #include "runtime/copy/staging.h"
 #include "runtime/copy/streaming.h"
+#include "runtime/core/task.h"
 #include "runtime/core/wait.h"
 
 enum {
@@ -48,12 +49,12 @@ static void begin_chore(window_t *window) {
   chg_chore_begin(chore);
 }
 
-static status_t queue_piece(window_t *window, size_t piece, bool is_awaited) {
+static status_t queue_piece(window_t *window, size_t piece, bool with_event) {
   const transfer_t *transfer = window->transfer;
   stage_t *stage = window->stages[piece % WINDOW];
   TRY(transfer->on_device(transfer->context, window->lane, stage->bytes,
                           piece * window->piece_bytes, piece_size(window, piece)));
-  return chg_stage_mark(stage, window->lane, is_awaited && piece + 1 < window->pieces);
+  return chg_stage_mark(stage, window->lane, with_event);
 }
 
 static void finish_oldest_chore(window_t *window) {
@@ -74,7 +75,8 @@ static status_t step_to_device(window_t *window) {
     return CHPL_GPU_OK;
   }
   finish_oldest_chore(window);
-  status_t status = queue_piece(window, window->ended, window->pieces > PIECES);
+  bool with_event = window->pieces > PIECES || !chg_task_is_sync(chg_task_current());
+  status_t status = queue_piece(window, window->ended, with_event);
   end_oldest(window);
   return status;
 }
@@ -84,7 +86,7 @@ static status_t step_to_host(window_t *window) {
   if (window->taken < MIN(window->pieces, window->ended + WINDOW))
     TRY(take_stage(window, &took));
   if (took)
-    return queue_piece(window, window->taken - 1, true);
+    return queue_piece(window, window->taken - 1, window->taken < window->pieces);
   if (window->begun < MIN(window->taken, window->ended + window->most_chores)) {
     TRY(chg_stage_wait(window->stages[window->begun % WINDOW]));
     begin_chore(window);

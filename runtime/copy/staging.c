@@ -99,9 +99,9 @@ status_t chg_stage_take(lane_t *lane, bool only_if_free, stage_t **stage) {
   return status;
 }
 
-status_t chg_stage_mark(stage_t *stage, lane_t *lane, bool more_follows) {
-  status_t status = more_follows ? record_after(lane, &stage->event) : CHPL_GPU_OK;
-  stage->has_event = more_follows && status == CHPL_GPU_OK;
+status_t chg_stage_mark(stage_t *stage, lane_t *lane, bool with_event) {
+  status_t status = with_event ? record_after(lane, &stage->event) : CHPL_GPU_OK;
+  stage->has_event = with_event && status == CHPL_GPU_OK;
   stage->used_until = chg_lane_moment(lane);
   return status;
 }

@@ -25,9 +25,9 @@ typedef struct stage {
 /* Waits for a free one, or with `only_if_free` gives NULL. A task that holds one must not wait for
  * a second. */
 status_t chg_stage_take(lane_t *lane, bool only_if_free, stage_t **stage);
-/* Notes that the lane's work so far uses the buffer. `more_follows` spends an event, so that the
- * buffer is free before the lane is idle. */
-status_t chg_stage_mark(stage_t *stage, lane_t *lane, bool more_follows);
+/* Notes that the lane's work so far uses the buffer. Without an event, which must be on the
+ * buffer's own device, it may not be seen to be free until the lane is idle. */
+status_t chg_stage_mark(stage_t *stage, lane_t *lane, bool with_event);
 status_t chg_stage_wait(stage_t *stage);
 /* The next taker gets it once the marked work is done. */
 void chg_stage_give_back(stage_t *stage);

@@ -131,7 +131,7 @@ static status_t queue_half(task_t *task, strided_t *copy, const end_t *end, stag
   TRY(chg_task_lane(task, chg_device_at(end->region.device), lane));
   TRY((end == &copy->route.src ? pack_on_device : unpack_on_device)(
       copy, *lane, stage->bytes, offset, MIN(copy->size - offset, STAGE_BYTES)));
-  return chg_stage_mark(stage, *lane, false);
+  return chg_stage_mark(stage, *lane, end == &copy->route.dst);
 }
 
 /* They need not be peers: one packs each piece, and the other, which follows it, unpacks it. */

@@ -26,7 +26,7 @@ typedef struct chore {
   atomic_size_t done;
 } chore_t;
 
-/* Chores are served in turn, so a task keeps at most two short ones begun. Each must be finished.
+/* Chores are served in turn, which is fair if no task begins more than two. Each must be finished.
  */
 void chg_chore_begin(chore_t *chore);
 /* Does what nobody has claimed, and waits for the rest. */

@@ -202,11 +202,12 @@ static status_t write_device(const void *ends, lane_t *lane, char *staged, size_
 }
 
 status_t chg_upload(lane_t *lane, gpu_place_t dst, const void *src, size_t size) {
-  ends_t ends = {(char *)src, dst, size >= SMALLEST_SHARED_BYTES};
+  ends_t ends = {(char *)src, dst, size > RING_LARGEST};
   return chg_pipe_to_device(lane, &(transfer_t){size, read_host, write_device, &ends});
 }
 
 status_t chg_download(lane_t *lane, void *dst, gpu_place_t src, size_t size) {
+  /* What one core writes stays in its cache, where the program will look for it. */
   ends_t ends = {dst, src, size >= SMALLEST_SHARED_BYTES};
   return chg_pipe_to_host(lane, &(transfer_t){size, write_host, read_device, &ends});
 }

@@ -4,10 +4,7 @@
 #include <emmintrin.h>
 #include <sys/param.h>
 
-enum {
-  CACHE_LINE = 64,
-  READ_AHEAD = 2048, /* the core's own prefetcher stops at the end of each page */
-};
+enum { CACHE_LINE = 64 };
 
 static inline void stream_words(char *dst, const char *src, size_t size) {
   for (size_t at = 0; at < size; at += WIDEST_WORD)
@@ -17,11 +14,8 @@ static inline void stream_words(char *dst, const char *src, size_t size) {
 void chg_stream_bytes(char *dst, const char *src, size_t size) {
   size_t at = MIN(size, -(uintptr_t)dst % CACHE_LINE);
   memcpy(dst, src, at);
-  for (; size - at >= CACHE_LINE; at += CACHE_LINE) {
-    if (size - at > READ_AHEAD)
-      _mm_prefetch(src + at + READ_AHEAD, _MM_HINT_T1);
+  for (; size - at >= CACHE_LINE; at += CACHE_LINE)
     stream_words(dst + at, src + at, CACHE_LINE);
-  }
   _mm_sfence();
   memcpy(dst + at, src + at, size - at);
 }

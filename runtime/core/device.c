@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "runtime/memory/cache.h"
+
 static device_t devices[GPU_MAX_DEVICES];
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER, losing = PTHREAD_MUTEX_INITIALIZER;
 
@@ -35,9 +37,10 @@ static status_t open_device(device_t *device) {
     backend->close(device->index);
     return status;
   }
+  status = chg_memory_take_reserve(device); /* without it, the device still works */
   device->open = true;
   chg_debug("opened device %d, %s", device->index, device->info.name);
-  return CHPL_GPU_OK;
+  return status;
 }
 
 status_t chg_device_use(const task_t *task, int index, device_t **device) {

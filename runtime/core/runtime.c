@@ -11,8 +11,9 @@
 #include "runtime/core/task.h"
 #include "runtime/image/image.h"
 #include "runtime/launch/reports.h"
-#include "runtime/memory/block.h"
+#include "runtime/memory/cache.h"
 #include "runtime/memory/registration.h"
+#include "runtime/memory/usage.h"
 #include "runtime/record/recording.h"
 
 int chpl_gpu_num_devices = -1;
@@ -60,6 +61,8 @@ static void note_fork(void) {
 
 static void note_exit(void) {
   chg_runtime.exiting = true;
+  if (chg_is_running())
+    chg_usage_report();
 }
 
 static status_t watch_process(void) {
@@ -89,6 +92,7 @@ static status_t start(void) {
   if (settings[SETTING_SYNC].given || sync_was_given)
     chpl_gpu_sync_with_host = settings[SETTING_SYNC].number;
   sync_was_given = settings[SETTING_SYNC].given;
+  chg_memory_start();
   chpl_gpu_num_devices = chg_runtime.device_count;
   chg_runtime.phase = PHASE_RUNNING;
   chg_debug("started the %s back end with %d device(s)", chg_runtime.backend->name,
@@ -108,7 +112,7 @@ static void stop(void) {
   chg_staging_release_all();
   chg_streams_release_all();
   chg_registrations_release_all();
-  chg_blocks_release_all();
+  chg_memory_stop();
   chg_peers_forget();
   chg_devices_close_all();
   chg_runtime.backend->stop();

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/copy/copy.h"
-#include "runtime/memory/block.h"
+#include "runtime/memory/pool.h"
 
 enum { LARGEST_ALIGNMENT = 1 << 30 };
 
@@ -25,16 +25,35 @@ static status_t unified_backing(const device_t *device, gpu_memory_t *memory) {
   return CHPL_GPU_OK;
 }
 
+status_t chg_request_for(device_t *device, chpl_gpu_ptr_kind_t kind, size_t size,
+                         block_request_t *request) {
+  *request = (block_request_t){.device = device,
+                               .kind = kind,
+                               .memory = kind == CHPL_GPU_PTR_DEVICE ? GPU_MEMORY_DEVICE
+                                                                     : GPU_MEMORY_PINNED,
+                               .owner = OWNER_CALLER,
+                               .size = size,
+                               .alignment = GRANULE};
+  return kind == CHPL_GPU_PTR_UNIFIED ? unified_backing(device, &request->memory) : CHPL_GPU_OK;
+}
+
+/* The lane that all the task's next work will follow. With sync on there is none, since the caller
+ * may then take it that nothing is pending. */
+static const lane_t *lane_in_order(const task_t *task) {
+  return chg_task_is_sync(task) ? NULL : task->chosen ? task->latest_chosen : task->latest_own;
+}
+
+static void *accept_grant(task_t *task, const block_request_t *request, block_grant_t grant) {
+  if (grant.is_inherited)
+    task->inherited = chg_lane_moment(request->lane);
+  return grant.base;
+}
+
 static status_t allocate(task_t *task, chpl_gpu_ptr_kind_t kind, int index, size_t size,
                          size_t alignment, void **block) {
-  block_request_t request = {.kind = kind,
-                             .memory = kind == CHPL_GPU_PTR_DEVICE ? GPU_MEMORY_DEVICE
-                                                                   : GPU_MEMORY_PINNED,
-                             .owner = OWNER_CALLER,
-                             .size = size,
-                             .alignment = alignment,
-                             .site = task->site};
-  TRY(chg_device_find(task, index, &request.device));
+  TRY(chg_require_not_recording(task, "allocate"));
+  device_t *device;
+  TRY(size ? chg_device_use(task, index, &device) : chg_device_find(task, index, &device));
   REQUIRE(kind == CHPL_GPU_PTR_DEVICE || kind == CHPL_GPU_PTR_PINNED ||
               kind == CHPL_GPU_PTR_UNIFIED,
           "memory of kind %d cannot be allocated: only device, pinned and unified memory can",
@@ -44,12 +63,14 @@ static status_t allocate(task_t *task, chpl_gpu_ptr_kind_t kind, int index, size
           LARGEST_ALIGNMENT);
   if (!size)
     return CHPL_GPU_OK;
-  TRY(chg_device_use(task, index, &request.device));
-  if (kind == CHPL_GPU_PTR_UNIFIED)
-    TRY(unified_backing(request.device, &request.memory));
-  char *base;
-  TRY(chg_block_alloc(&request, &base));
-  *block = base;
+  block_request_t request;
+  TRY(chg_request_for(device, kind, size, &request));
+  request.alignment = MAX(alignment, GRANULE);
+  request.site = task->site;
+  request.lane = lane_in_order(task);
+  block_grant_t grant;
+  TRY(chg_pool_alloc(&request, &grant));
+  *block = accept_grant(task, &request, grant);
   return CHPL_GPU_OK;
 }
 
@@ -61,12 +82,15 @@ void *chpl_gpu_alloc(chpl_gpu_ptr_kind_t kind, int device, size_t size, size_t a
   return block;
 }
 
+chpl_gpu_ptr_kind_t chg_kind_for(memory_use_t use) {
+  if (chg_runtime.settings[SETTING_MEM_STRATEGY].number == STRATEGY_UNIFIED_MEMORY)
+    return CHPL_GPU_PTR_UNIFIED;
+  return use == USE_ARRAY ? CHPL_GPU_PTR_DEVICE : CHPL_GPU_PTR_PINNED;
+}
+
 status_t chg_alloc_for(task_t *task, memory_use_t use, size_t size, size_t alignment,
                        void **block) {
-  chpl_gpu_ptr_kind_t kind = use == USE_ARRAY ? CHPL_GPU_PTR_DEVICE : CHPL_GPU_PTR_PINNED;
-  if (chg_runtime.settings[SETTING_MEM_STRATEGY].number == STRATEGY_UNIFIED_MEMORY)
-    kind = CHPL_GPU_PTR_UNIFIED;
-  return allocate(task, kind, chg_task_device_index(task), size, alignment, block);
+  return allocate(task, chg_kind_for(use), chg_task_device_index(task), size, alignment, block);
 }
 
 status_t chg_alloc_scratch(task_t *task, device_t *device, size_t size, void **block) {
@@ -83,40 +107,57 @@ status_t chg_alloc_zeroed(task_t *task, size_t count, size_t size, void **block)
   return CHPL_GPU_OK;
 }
 
-static status_t refuse_block(const char *verb, const void *address, const char *reason,
-                             const char *detail) {
-  FAIL(CHPL_GPU_ERR_BAD_POINTER, "cannot %s %p: it is %s%s", verb, address, reason, detail);
-}
-
-static status_t find_whole_block(task_t *task, const void *address, const char *verb,
-                                 region_t *region) {
+status_t chg_find_whole_block(task_t *task, const void *address, const char *verb,
+                              region_t *region) {
   TRY(chg_require_running(task));
   chg_region_find(address, region);
-  if (region->owner == OWNER_NOBODY)
-    return refuse_block(verb, address, "in no live block: ",
-                        "it was freed already, or is ordinary host memory, as from malloc");
+  if (region->owner == OWNER_NOBODY || region->owner == OWNER_POOL)
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "cannot %s %p: it is in no live block, but in %s", verb, address,
+         chg_region_describe_vacant(address, region).text);
   if ((region->owner != OWNER_CALLER && region->owner != OWNER_VENDOR) ||
       region->kind == CHPL_GPU_PTR_REGISTERED)
-    return refuse_block(verb, address, "not an allocated block, but in ",
-                        chg_region_describe(region).text);
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "cannot %s %p: it is not an allocated block, but in %s", verb,
+         address, chg_region_describe(region).text);
   if (region->base != address)
     FAIL(CHPL_GPU_ERR_BAD_POINTER, "cannot %s %p: it points %td bytes inside %s", verb, address,
          (const char *)address - region->base, chg_region_describe(region).text);
   return CHPL_GPU_OK;
 }
 
-static status_t release(task_t *task, const region_t *region) {
-  /* A kernel's fault is for a call that waits to raise, and a lost device uses nothing. */
-  status_t status = chg_task_wait_all(task);
-  if (status != CHPL_GPU_ERR_DEVICE_LOST)
-    TRY(status);
-  if (region->owner == OWNER_CALLER)
-    return chg_block_free(region->base) ? CHPL_GPU_OK
-                                        : refuse_block("free", region->base, "freed already", "");
+status_t chg_refuse_mapped(const char *verb, const region_t *region) {
+  FAIL(CHPL_GPU_ERR_INVALID, "cannot %s %p: it is mapped, so unmap it first; it is %s", verb,
+       (void *)region->base, chg_region_describe(region).text);
+}
+
+/* A kernel's fault is for a call that waits to raise, and a lost device uses nothing. */
+static status_t unless_lost(status_t status) {
+  return status == CHPL_GPU_ERR_DEVICE_LOST ? CHPL_GPU_OK : status;
+}
+
+static status_t list_unfinished(task_t *task, unfinished_t *work) {
+  work->count = 0;
+  work->lane = NULL;
+  /* Another library may have queued work on a stream that the task has only set so far. */
+  if (task->chosen && !task->latest_chosen && task->chosen->handle.live_as)
+    TRY(chg_task_lane(task, task->chosen->device, &(lane_t *){NULL}));
+  for (lane_t *lane = task->lanes; lane; lane = lane->next) {
+    moment_t moment = chg_lane_now(lane);
+    if (chg_known_done(moment))
+      continue;
+    if (!work->count)
+      work->lane = lane;
+    if (work->count < MAX_UNFINISHED)
+      work->moments[work->count++] = moment;
+    else
+      TRY(unless_lost(chg_lane_wait(lane)));
+  }
+  return CHPL_GPU_OK;
+}
+
+static status_t free_vendors_block(task_t *task, const region_t *region) {
+  TRY(unless_lost(chg_task_wait_all(task)));
   device_t *device;
-  status = chg_device_use(task, region->device, &device);
-  if (status != CHPL_GPU_ERR_DEVICE_LOST)
-    TRY(status);
+  TRY(unless_lost(chg_device_use(task, region->device, &device)));
   chg_runtime.backend->free(region->device, region->memory, region->base);
   return CHPL_GPU_OK;
 }
@@ -124,23 +165,36 @@ static status_t release(task_t *task, const region_t *region) {
 status_t chg_free(task_t *task, void *block) {
   if (!block)
     return CHPL_GPU_OK;
+  TRY(chg_require_not_recording(task, "free"));
+  TRY(chg_require_running(task));
+  unfinished_t work;
+  TRY(list_unfinished(task, &work));
+  block_outcome_t outcome = chg_block_free_after(block, &work, task->site);
+  if (outcome == BLOCK_CHANGED)
+    return CHPL_GPU_OK;
+  if (outcome == BLOCK_NO_ROOM)
+    return chg_fail_no_host_memory(sizeof(queue_t));
   region_t region;
-  TRY(find_whole_block(task, block, "free", &region));
-  return release(task, &region);
+  TRY(chg_find_whole_block(task, block, "free", &region));
+  if (outcome == BLOCK_MAPPED)
+    return chg_refuse_mapped("free", &region);
+  if (region.owner != OWNER_VENDOR)
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "cannot free %p: it was freed already", block);
+  return free_vendors_block(task, &region);
 }
 
-status_t chg_realloc(task_t *task, void *old, size_t size, void **block) {
-  if (!old)
-    return chg_alloc_for(task, USE_OTHER, size, 0, block);
-  if (!size)
-    return chg_free(task, old);
-  region_t region;
-  TRY(find_whole_block(task, old, "reallocate", &region));
+static status_t move_block(task_t *task, const region_t *old, size_t size, size_t alignment,
+                           void **block) {
   void *moved = NULL;
-  TRY(allocate(task, region.kind, region.device, size, chg_block_alignment(old), &moved));
-  status_t status = chg_copy_uncounted(task, moved, old, MIN(size, region.size));
+  TRY(allocate(task, old->kind, old->device, size, alignment, &moved));
+  /* The copy follows only the task's current stream. */
+  status_t status = task->lanes && task->lanes->next ? chg_task_wait_all(task) : CHPL_GPU_OK;
   if (status == CHPL_GPU_OK)
-    status = release(task, &region);
+    status = chg_copy_uncounted(task, moved, old->base, MIN(size, old->size));
+  if (status == CHPL_GPU_OK && (chg_task_is_sync(task) || old->kind != CHPL_GPU_PTR_DEVICE))
+    status = chg_task_wait_in_order(task);
+  if (status == CHPL_GPU_OK)
+    status = chg_free(task, old->base);
   if (status == CHPL_GPU_OK) {
     *block = moved;
   } else {
@@ -148,4 +202,29 @@ status_t chg_realloc(task_t *task, void *old, size_t size, void **block) {
     chg_block_free(moved);
   }
   return status;
+}
+
+status_t chg_realloc(task_t *task, void *old, size_t size, void **block) {
+  if (!old)
+    return chg_alloc_for(task, USE_OTHER, size, 0, block);
+  if (!size)
+    return chg_free(task, old);
+  TRY(chg_require_not_recording(task, "reallocate"));
+  region_t region;
+  TRY(chg_find_whole_block(task, old, "reallocate", &region));
+  block_request_t request = {.size = size, .site = task->site};
+  if (region.owner == OWNER_CALLER && !(size >> LARGEST_SIZE_BITS)) {
+    unfinished_t work;
+    TRY(list_unfinished(task, &work));
+    request.lane = lane_in_order(task);
+    block_grant_t grant = {.base = old};
+    block_outcome_t outcome = chg_block_resize(&request, &work, &grant);
+    if (outcome == BLOCK_MAPPED)
+      return chg_refuse_mapped("reallocate", &region);
+    if (outcome == BLOCK_CHANGED) {
+      *block = accept_grant(task, &request, grant);
+      return CHPL_GPU_OK;
+    }
+  }
+  return move_block(task, &region, size, request.alignment, block);
 }

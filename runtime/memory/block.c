@@ -1,182 +1,238 @@
 #include "runtime/memory/block.h"
 
-#include <inttypes.h>
-#include <pthread.h>
-#include <search.h>
-#include <stdlib.h>
-
+#include "runtime/memory/pending.h"
+#include "runtime/memory/pool.h"
+#include "runtime/memory/slab.h"
+#include "runtime/memory/usage.h"
 #include "runtime/memory/views.h"
 
-enum { BACKEND_ALIGNMENT = 256 };
-
-typedef struct {
-  region_t region; /* its mapping is the back end's allocation, padding included */
-  size_t alignment;
-  int views;
-} block_t;
-
-static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-static void *tree;
-static _Atomic uint64_t held[GPU_MAX_DEVICES]; /* against CHPL_GPU_MEM_LIMIT */
-
-/* Blocks do not overlap, so a range that touches one is equal to it. */
-static int compare(const void *left, const void *right) {
-  const region_t *a = left, *b = right;
-  if ((uintptr_t)a->mapping + a->mapping_size <= (uintptr_t)b->mapping)
-    return -1;
-  return (uintptr_t)b->mapping + b->mapping_size <= (uintptr_t)a->mapping;
+/* The padding after a block counts as part of it. */
+static extent_t *block_in(const slab_t *slab, const void *address) {
+  extent_t *block = chg_map_floor(&slab->blocks, (uintptr_t)address);
+  return block && (uintptr_t)address - PEEK(block->start) < round_up(PEEK(block->size), GRANULE)
+             ? block
+             : NULL;
 }
 
-static block_t *block_at(const void *address) {
-  region_t key = {.mapping = (char *)address, .mapping_size = 1};
-  block_t **node = (block_t **)tfind(&key, &tree, compare);
-  return node ? *node : NULL;
+extent_t *chg_block_lock(const void *address) {
+  slab_t *slab = chg_slab_at(address);
+  if (!slab)
+    return NULL;
+  seqlock_take(&slab->heap->lock);
+  extent_t *block = block_in(slab, address);
+  if (!block)
+    seqlock_drop(&slab->heap->lock);
+  return block;
 }
 
-static status_t add(const block_t *block) {
-  block_t *entry = malloc(sizeof *entry), **node = NULL;
-  if (entry) {
-    *entry = *block;
-    pthread_rwlock_wrlock(&lock);
-    node = (block_t **)tsearch(entry, &tree, compare);
-    bool is_new = node && *node == entry;
-    pthread_rwlock_unlock(&lock);
-    if (!is_new)
-      free(entry);
-  }
-  return node ? CHPL_GPU_OK : chg_fail_no_host_memory(sizeof *entry);
-}
-
-static uint64_t charge_of(const region_t *region) {
-  return region->owner == OWNER_CALLER && region->kind != CHPL_GPU_PTR_PINNED ? region->size : 0;
-}
-
-static status_t charge(const region_t *region) {
-  uint64_t limit = chg_runtime.settings[SETTING_MEM_LIMIT].number, size = charge_of(region);
-  uint64_t now = held[region->device];
-  do {
-    if (size > limit - now)
-      FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY,
-           "out of memory on device %d: %zu bytes were asked for, %" PRIu64
-           " are in use, and CHPL_GPU_MEM_LIMIT is %" PRIu64,
-           region->device, region->size, now, limit);
-  } while (!atomic_compare_exchange_weak(&held[region->device], &now, now + size));
-  return CHPL_GPU_OK;
-}
-
-static status_t take_from_backend(device_t *device, region_t *region) {
-  const gpu_backend_t *backend = chg_runtime.backend;
-  /* A driver grants more managed memory than there is, and then the device can hang. */
-  if (region->memory == GPU_MEMORY_MANAGED) {
-    uint64_t available;
-    TRY(backend->memory_free_now(device->index, &available));
-    if (region->mapping_size > available)
-      FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY,
-           "out of memory on device %d: %zu bytes were asked for, and %" PRIu64 " are free",
-           device->index, region->size, available);
-  }
-  void *address;
-  TRY(backend->alloc(device->index, region->memory, region->mapping_size, &address));
-  region->mapping = region->device_mapping = address;
-  return CHPL_GPU_OK;
-}
-
-static void release(const region_t *region) {
-  if (region->mapping && region->owner != OWNER_IMAGE)
-    chg_runtime.backend->free(region->device, region->memory, region->mapping);
-  held[region->device] -= charge_of(region);
-}
-
-status_t chg_block_alloc(const block_request_t *request, char **base) {
-  size_t alignment = MAX(request->alignment, BACKEND_ALIGNMENT);
-  if (request->size > (size_t)PTRDIFF_MAX - alignment)
-    FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "out of memory: %zu bytes were asked for", request->size);
-  block_t block = {.region = {.kind = request->kind,
-                              .memory = request->memory,
-                              .owner = request->owner,
-                              .device = request->device->index,
-                              .size = request->size,
-                              .site = request->site,
-                              .mapping_size = request->size + alignment - BACKEND_ALIGNMENT},
-                   .alignment = request->alignment};
-  region_t *region = &block.region;
-  TRY(charge(region));
-  status_t status = chg_device_result(request->device, take_from_backend(request->device, region));
-  if (status == CHPL_GPU_OK) {
-    region->base = region->mapping + (-(uintptr_t)region->mapping & (alignment - 1));
-    status = add(&block);
-  }
-  if (status == CHPL_GPU_OK)
-    *base = region->base;
-  else
-    release(region);
-  return status;
-}
-
-static void release_block(void *block) {
-  release(&((block_t *)block)->region);
-  free(block);
-}
-
-bool chg_block_free(const void *base) {
-  pthread_rwlock_wrlock(&lock);
-  block_t *block = block_at(base);
-  bool found = block && block->region.base == base;
-  if (found)
-    tdelete(block, &tree, compare);
-  pthread_rwlock_unlock(&lock);
-  if (found)
-    release_block(block);
-  return found;
-}
-
-static bool copy_of_block(const void *address, block_t *copy) {
-  pthread_rwlock_rdlock(&lock);
-  const block_t *block = block_at(address);
-  if (block)
-    *copy = *block;
-  pthread_rwlock_unlock(&lock);
-  return block != NULL;
+/* False if the slab has gone since it was found. */
+static bool read_region(const slab_t *slab, const void *address, region_t *region) {
+  const heap_t *heap = slab->heap;
+  const extent_t *block = block_in(slab, address);
+  char *mapping = (char *)PEEK(slab->start);
+  *region =
+      (region_t){.kind = heap->kind,
+                 .memory = heap->memory,
+                 .owner = block ? heap->owner : OWNER_POOL,
+                 .device = heap->device->index,
+                 .base = block ? (char *)PEEK(block->start) : (char *)address,
+                 .size = block ? PEEK(block->size) : 0,
+                 .site = {block ? PEEK(block->site.line) : 0, block ? PEEK(block->site.file) : 0},
+                 .serial = block ? PEEK(block->serial) : 0,
+                 .mapping = mapping,
+                 .device_mapping = mapping,
+                 .mapping_size = PEEK(slab->size)};
+  return chg_region_maps(region, address, 1);
 }
 
 bool chg_block_find(const void *address, region_t *region) {
-  block_t block;
-  if (!copy_of_block(address, &block))
+  const slab_t *slab = chg_slab_at(address);
+  if (!slab)
     return false;
-  *region = block.region;
+  region_t found;
+  seqlock_t *lock = &slab->heap->lock;
+  uint64_t begun = seqlock_begin_read(lock);
+  bool is_there = read_region(slab, address, &found);
+  if (!seqlock_read_holds(lock, begun)) {
+    seqlock_take(lock);
+    is_there = read_region(slab, address, &found);
+    seqlock_drop(lock);
+  }
+  if (is_there)
+    *region = found;
+  return is_there;
+}
+
+size_t chg_block_size(const void *address) {
+  const slab_t *slab = chg_slab_at(address);
+  if (!slab)
+    return 0;
+  uint64_t begun = seqlock_begin_read(&slab->heap->lock);
+  const extent_t *block = block_in(slab, address);
+  size_t size = block ? PEEK(block->size) : 0;
+  return seqlock_read_holds(&slab->heap->lock, begun) ? size : 0;
+}
+
+static bool find_obituary(heap_t *heap, const void *address, obituary_t *found) {
+  bool is_known = false;
+  seqlock_take(&heap->lock);
+  for (uint64_t age = 1; age <= OBITUARIES && !is_known; age++) {
+    *found = heap->obituaries[(heap->freed_count - age) % OBITUARIES];
+    is_known = (uintptr_t)address - found->start < found->size;
+  }
+  seqlock_drop(&heap->lock);
+  return is_known;
+}
+
+bool chg_block_find_freed(const void *address, region_t *region, site_t *freed) {
+  const slab_t *slab = chg_slab_at(address);
+  for (heap_t *heap = chg_heaps_first(); heap; heap = chg_heaps_next(heap)) {
+    obituary_t block;
+    if ((slab && slab->heap != heap) || !find_obituary(heap, address, &block))
+      continue;
+    *region = (region_t){.kind = heap->kind,
+                         .owner = heap->owner,
+                         .base = (char *)block.start,
+                         .size = block.size,
+                         .site = block.allocated};
+    *freed = block.freed;
+    return true;
+  }
+  return false;
+}
+
+/* On BLOCK_CHANGED the heap is left locked, and ready for the change. */
+static block_outcome_t lock_to_change(const void *base, extent_t **found) {
+  extent_t *block = *found = chg_block_lock(base);
+  if (!block)
+    return BLOCK_NOT_FOUND;
+  heap_t *heap = block->slab->heap;
+  block_outcome_t outcome = BLOCK_CHANGED;
+  if (block->start != (uintptr_t)base || heap->owner != OWNER_CALLER)
+    outcome = BLOCK_NOT_FOUND;
+  else if (block->views)
+    outcome = BLOCK_MAPPED;
+  else if (!chg_pending_provide(heap))
+    outcome = BLOCK_NO_ROOM;
+  if (outcome != BLOCK_CHANGED)
+    seqlock_drop(&heap->lock);
+  return outcome;
+}
+
+block_outcome_t chg_block_free_after(const void *base, unfinished_t *work, site_t site) {
+  extent_t *block;
+  block_outcome_t outcome = lock_to_change(base, &block);
+  if (outcome != BLOCK_CHANGED)
+    return outcome;
+  heap_t *heap = block->slab->heap;
+  bool is_single = block->slab->is_single;
+  heap->obituaries[heap->freed_count++ % OBITUARIES] =
+      (obituary_t){block->start, block->size, block->site, site};
+  chg_heap_revoke(heap, block);
+  chg_pending_glance(heap);
+  chg_pending_add(heap, block, work);
+  bool any_spent = is_single && heap->spent;
+  seqlock_drop(&heap->lock);
+  if (any_spent)
+    chg_slabs_release(heap, RELEASE_SPENT);
+  return BLOCK_CHANGED;
+}
+
+/* Takes from the gap after the block. Only one stream's work can be inherited. */
+static bool extend(heap_t *heap, extent_t *block, const block_request_t *request,
+                   bool *is_inherited) {
+  size_t more = chg_request_span(request) - block->span;
+  queue_t *own = chg_pending_of_lane(heap, request->lane);
+  if (own && block->busy.stream != own->stream && !chg_known_done(block->busy))
+    own = NULL;
+  size_t room = 0;
+  for (const extent_t *gap = block->after;
+       room < more && gap && gap->queue && (gap->queue == &heap->clean || gap->queue == own);
+       gap = gap->after)
+    room += gap->span;
+  if (room < more)
+    return false;
+  while (more) {
+    const extent_t *part =
+        chg_heap_carve(heap, block->after, MIN(more, block->after->span), GRANULE);
+    if (part->busy.stream) {
+      if (part->busy.stream != block->busy.stream || part->busy.ticket > block->busy.ticket)
+        block->busy = part->busy;
+      *is_inherited = true;
+    }
+    more -= part->span;
+    chg_heap_join(heap, block);
+  }
   return true;
 }
 
-size_t chg_block_alignment(const void *base) {
-  block_t block;
-  return copy_of_block(base, &block) ? block.alignment : 0;
+block_outcome_t chg_block_resize(block_request_t *request, unfinished_t *work,
+                                 block_grant_t *grant) {
+  extent_t *block;
+  block_outcome_t outcome = lock_to_change(grant->base, &block);
+  if (outcome == BLOCK_NOT_FOUND || outcome == BLOCK_MAPPED)
+    return outcome;
+  request->alignment = block->alignment;
+  if (outcome != BLOCK_CHANGED)
+    return outcome;
+  heap_t *heap = block->slab->heap;
+  size_t span = chg_request_span(request);
+  chg_pending_settle(heap);
+  if (block->slab->is_single || !chg_heap_provide(heap) ||
+      (span > block->span && !extend(heap, block, request, &grant->is_inherited))) {
+    seqlock_drop(&heap->lock);
+    return BLOCK_NO_ROOM;
+  }
+  if (span < block->span)
+    chg_pending_add(heap, chg_heap_split(heap, block, span), work);
+  if (request->size < block->size)
+    PUBLISH(block->serial, ++heap->serial);
+  PUBLISH(heap->in_use, heap->in_use - block->size + request->size);
+  PUBLISH(block->size, request->size);
+  PUBLISH(block->site.line, request->site.line);
+  PUBLISH(block->site.file, request->site.file);
+  seqlock_drop(&heap->lock);
+  chg_usage_watch(heap);
+  return BLOCK_CHANGED;
+}
+
+bool chg_block_free(const void *base) {
+  extent_t *block = chg_block_lock(base);
+  if (!block)
+    return false;
+  heap_t *heap = block->slab->heap;
+  bool found = block->start == (uintptr_t)base, is_single = block->slab->is_single;
+  if (found) {
+    chg_heap_revoke(heap, block);
+    chg_heap_put(heap, block, &heap->clean, 0);
+  }
+  seqlock_drop(&heap->lock);
+  if (is_single)
+    chg_slabs_release(heap, RELEASE_SPENT);
+  return found;
 }
 
 void chg_block_count_view(const void *address, int change) {
-  pthread_rwlock_wrlock(&lock);
-  block_t *block = block_at(address);
-  if (block && block->region.owner == OWNER_CALLER)
-    block->views += change;
-  pthread_rwlock_unlock(&lock);
+  extent_t *block = chg_block_lock(address);
+  if (!block)
+    return;
+  heap_t *heap = block->slab->heap;
+  if (heap->owner == OWNER_CALLER)
+    block->views = MAX(block->views + change, 0);
+  seqlock_drop(&heap->lock);
 }
 
-status_t chg_block_add_global(const device_t *device, char *base, size_t size) {
-  return add(&(block_t){.region = {.kind = CHPL_GPU_PTR_DEVICE,
-                                   .memory = GPU_MEMORY_DEVICE,
-                                   .owner = OWNER_IMAGE,
-                                   .device = device->index,
-                                   .base = base,
-                                   .size = size,
-                                   .mapping = base,
-                                   .device_mapping = base,
-                                   .mapping_size = size}});
-}
-
-void chg_blocks_release_all(void) {
-  pthread_rwlock_wrlock(&lock);
-  tdestroy(tree, release_block);
-  tree = NULL;
-  pthread_rwlock_unlock(&lock);
+status_t chg_block_add_global(device_t *device, char *base, size_t size) {
+  static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+  block_request_t request = {.device = device,
+                             .kind = CHPL_GPU_PTR_DEVICE,
+                             .memory = GPU_MEMORY_DEVICE,
+                             .owner = OWNER_IMAGE,
+                             .size = size};
+  pthread_mutex_lock(&adding);
+  status_t status = chg_slab_at(base) ? CHPL_GPU_OK : chg_pool_adopt(&request, base);
+  pthread_mutex_unlock(&adding);
+  return status;
 }
 
 status_t chg_internal_alloc(device_t *device, gpu_memory_t memory, size_t size, char **base) {
@@ -185,8 +241,12 @@ status_t chg_internal_alloc(device_t *device, gpu_memory_t memory, size_t size, 
                                                                  : CHPL_GPU_PTR_PINNED,
                              .memory = memory,
                              .owner = OWNER_RUNTIME,
-                             .size = size};
-  return chg_block_alloc(&request, base);
+                             .size = size,
+                             .alignment = GRANULE};
+  block_grant_t grant;
+  TRY(chg_pool_alloc(&request, &grant));
+  *base = grant.base;
+  return CHPL_GPU_OK;
 }
 
 void chg_internal_free(void *base) {

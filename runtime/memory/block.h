@@ -1,7 +1,8 @@
-/* The registry of the memory that the runtime holds, and getting it from the back end. */
+/* The blocks that the runtime holds: finding, resizing and freeing them. pool.h makes them. */
 #ifndef CHG_BLOCK_H
 #define CHG_BLOCK_H
 
+#include "runtime/core/lane.h"
 #include "runtime/memory/region.h"
 
 typedef struct {
@@ -9,22 +10,49 @@ typedef struct {
   chpl_gpu_ptr_kind_t kind;
   gpu_memory_t memory;
   owner_t owner;
-  size_t size, alignment; /* size > 0; a power of two, or 0 */
+  size_t size, alignment; /* size > 0; a power of two, at least 256 */
   site_t site;
+  const lane_t *lane; /* whose pending frees may be reused, or NULL */
 } block_request_t;
 
-status_t chg_block_alloc(const block_request_t *request, char **base);
-/* Takes the block or global that starts here, which no work uses. False if there is none. */
-bool chg_block_free(const void *base);
-/* Leaves `region` alone if the address is in no block. */
-bool chg_block_find(const void *address, region_t *region);
-/* The alignment that the block was asked for. */
-size_t chg_block_alignment(const void *base);
-/* Makes an image's global known. Doing so again changes nothing. */
-status_t chg_block_add_global(const device_t *device, char *base, size_t size);
-void chg_blocks_release_all(void);
+typedef struct {
+  char *base;
+  bool is_inherited; /* the request's lane may still be using it */
+} block_grant_t;
 
-/* The runtime's own device or pinned buffers, which count against no limit. */
+enum { MAX_UNFINISHED = 15 };
+
+/* The work that a free comes after. */
+typedef struct {
+  size_t count;
+  const lane_t *lane;                   /* of the first moment */
+  moment_t moments[MAX_UNFINISHED + 1]; /* the last place is for the pool */
+} unfinished_t;
+
+typedef enum { BLOCK_CHANGED, BLOCK_NOT_FOUND, BLOCK_MAPPED, BLOCK_NO_ROOM } block_outcome_t;
+
+/* Frees the caller's block that starts here. BLOCK_NO_ROOM is for want of host memory. */
+block_outcome_t chg_block_free_after(const void *base, unfinished_t *work, site_t site);
+/* Gives the grant's block the request's size where it is, if it can. It sets the request's
+ * alignment to the block's in any case. */
+block_outcome_t chg_block_resize(block_request_t *request, unfinished_t *work,
+                                 block_grant_t *grant);
+/* Takes the block or global that starts here, which no work uses. */
+bool chg_block_free(const void *base);
+
+/* Also finds the space between blocks, as OWNER_POOL. Otherwise leaves `region` alone. */
+bool chg_block_find(const void *address, region_t *region);
+/* Quick, but gives 0 for what is in no block, and also while the block's heap is changing. */
+size_t chg_block_size(const void *address);
+/* The last of the recently freed blocks that held the address, and where it was freed. */
+bool chg_block_find_freed(const void *address, region_t *region, site_t *freed);
+/* The live block around an address, with its heap locked, or NULL. */
+struct extent *chg_block_lock(const void *address);
+
+/* Makes an image's global known. Doing so again changes nothing. */
+status_t chg_block_add_global(device_t *device, char *base, size_t size);
+
+/* The runtime's own device or pinned buffers, which count in no statistic or limit. */
 status_t chg_internal_alloc(device_t *device, gpu_memory_t memory, size_t size, char **base);
 void chg_internal_free(void *base); /* NULL is fine */
 

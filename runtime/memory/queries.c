@@ -1,6 +1,6 @@
 /* The public questions about an address. They work at any time. */
 #include "runtime/core/task.h"
-#include "runtime/memory/region.h"
+#include "runtime/memory/slab.h"
 
 static region_t region_of(const void *address) {
   region_t region;
@@ -15,19 +15,29 @@ static bool kernels_reach_pageable(void) {
   return chg_is_running() && (device = chg_device_at(index)) && device->info.pageable_access;
 }
 
+/* Most answers are the same for a whole slab, so they need no search for the block. */
+static const heap_t *heap_of(const void *address) {
+  const slab_t *slab = chg_is_running() ? chg_slab_at(address) : NULL;
+  return slab ? slab->heap : NULL;
+}
+
 chpl_gpu_ptr_kind_t chpl_gpu_ptr_kind(const void *address) {
-  return region_of(address).kind;
+  const heap_t *heap = heap_of(address);
+  return heap ? heap->kind : region_of(address).kind;
 }
 
 int chpl_gpu_ptr_device(const void *address) {
-  return region_of(address).device;
+  const heap_t *heap = heap_of(address);
+  return heap ? heap->device->index : region_of(address).device;
 }
 
 bool chpl_gpu_is_ptr_host_accessible(const void *address) {
-  return chg_kind_is_host_accessible(region_of(address).kind);
+  return chg_kind_is_host_accessible(chpl_gpu_ptr_kind(address));
 }
 
 void *chpl_gpu_device_address(const void *address) {
+  if (heap_of(address))
+    return (void *)address;
   region_t region = region_of(address);
   if (region.mapping)
     return chg_region_device_address(&region, address);
@@ -43,15 +53,18 @@ static status_t size_of_block(task_t *task, const void *address, size_t *size) {
     return CHPL_GPU_OK;
   TRY(chg_require_running(task));
   region_t region = region_of(address);
-  if (region.owner == OWNER_NOBODY)
-    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%p is in no live block, so it has no size", address);
+  if (region.owner == OWNER_NOBODY || region.owner == OWNER_POOL)
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%p has no size: it is in no live block, but in %s", address,
+         chg_region_describe_vacant(address, &region).text);
   *size = region.size;
   return CHPL_GPU_OK;
 }
 
 size_t chpl_gpu_get_alloc_size(void *address) {
+  size_t size = chg_is_running() ? chg_block_size(address) : 0;
+  if (size)
+    return size;
   task_t *task = chg_enter(0, 0);
-  size_t size = 0;
   chg_leave(task, size_of_block(task, address, &size));
   return size;
 }

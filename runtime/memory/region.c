@@ -39,6 +39,8 @@ region_words_t chg_region_describe(const region_t *region) {
   region_words_t words = {"ordinary host memory"};
   if (region->owner == OWNER_NOBODY)
     return words;
+  if (region->owner == OWNER_POOL)
+    return (region_words_t){"free memory of the pool"};
   const char *what = region->owner == OWNER_IMAGE     ? "global of an image"
                      : region->owner == OWNER_RUNTIME ? "buffer of the runtime's own"
                                                       : kinds[region->kind];
@@ -49,6 +51,24 @@ region_words_t chg_region_describe(const region_t *region) {
   return words;
 }
 
+region_words_t chg_region_describe_vacant(const void *address, const region_t *region) {
+  region_words_t words = chg_region_describe(region);
+  region_t last;
+  site_t freed;
+  if (!chg_block_find_freed(address, &last, &freed)) {
+    chg_append(words.text, sizeof words.text, ", ", "%s",
+               region->owner == OWNER_POOL ? "so it was freed already or never given out"
+                                           : "as from malloc, or it was freed already");
+    return words;
+  }
+  chg_append(words.text, sizeof words.text, "; ", "it was in %s, which was freed already",
+             chg_region_describe(&last).text);
+  const char *file = chg_site_file(freed);
+  if (file)
+    chg_append(words.text, sizeof words.text, ", ", "at %s:%d", file, freed.line);
+  return words;
+}
+
 status_t chg_region_of_range(const void *address, size_t size, const char *role, region_t *region) {
   chg_region_find(address, region);
   if (!address)
@@ -56,6 +76,9 @@ status_t chg_region_of_range(const void *address, size_t size, const char *role,
   if (size > (size_t)PTRDIFF_MAX || size > UINTPTR_MAX - (uintptr_t)address)
     FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s, %zu bytes at %p, runs past the end of memory", role, size,
          address);
+  if (region->owner == OWNER_POOL)
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s, at %p, is in %s", role, address,
+         chg_region_describe_vacant(address, region).text);
   /* A registered range may be part of a larger object. */
   if (region->owner == OWNER_NOBODY || region->kind == CHPL_GPU_PTR_REGISTERED)
     return CHPL_GPU_OK;

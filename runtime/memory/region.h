@@ -11,6 +11,7 @@ typedef enum {
   OWNER_IMAGE,        /* a global */
   OWNER_VENDOR,       /* another library allocated or registered it */
   OWNER_REGISTRATION, /* chpl_gpu_hostmem_register */
+  OWNER_POOL,         /* in a slab of ours, but in no live block */
 } owner_t;
 
 typedef struct {
@@ -52,8 +53,11 @@ typedef struct {
 /* Such as "a device block of 64 bytes, allocated at a.c:3". */
 region_words_t chg_region_describe(const region_t *region);
 
-/* Finds the region, and refuses NULL or a range that runs out of a block. `role` names the range
- * in the message, as in "the copy's source". */
+/* For an address in no live block: tells of the block that was last there, if that is known. */
+region_words_t chg_region_describe_vacant(const void *address, const region_t *region);
+
+/* Finds the region, and refuses NULL, freed memory or a range that runs out of a block. `role`
+ * names the range in the message, as in "the copy's source". */
 status_t chg_region_of_range(const void *address, size_t size, const char *role, region_t *region);
 
 #endif

@@ -1,0 +1,23 @@
+/* The heaps. Each kind of memory on each device has one, and more only for threads that keep
+ * meeting each other there. */
+#ifndef CHG_ARENAS_H
+#define CHG_ARENAS_H
+
+#include "runtime/memory/heap.h"
+
+/* The calling thread's heap for the request, locked. NULL for want of host memory. */
+heap_t *chg_heap_lock_home(const block_request_t *request);
+
+/* These lead through every heap, and may be used while heaps are made. */
+heap_t *chg_heaps_first(void);
+heap_t *chg_heaps_next(const heap_t *heap);
+/* One device's, which go on by `next`. */
+heap_t *chg_heaps_of(const device_t *device);
+
+static inline bool chg_heaps_are_alike(const heap_t *one, const heap_t *other) {
+  return one->device == other->device && one->kind == other->kind && one->owner == other->owner;
+}
+
+void chg_heaps_release_all(void);
+
+#endif

@@ -1,0 +1,185 @@
+#include "runtime/memory/usage.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "runtime/core/task.h"
+#include "runtime/memory/arenas.h"
+#include "runtime/memory/slab.h"
+
+enum { LINES_IN_MESSAGE = 5 };
+
+static _Atomic uint64_t peaks[GPU_MAX_DEVICES];
+
+static uint64_t in_use(const device_t *device, uint64_t *heap_count) {
+  uint64_t bytes = 0;
+  for (const heap_t *heap = chg_heaps_of(device); heap; heap = heap->next) {
+    bytes += heap->is_counted ? PEEK(heap->in_use) : 0;
+    *heap_count += heap->is_counted;
+  }
+  return bytes;
+}
+
+/* One counter for all threads would stop them from scaling. Instead the heaps share out what is
+ * left below the peak, and one that uses up its share comes back here. */
+void chg_usage_find_peak(const device_t *device) {
+  uint64_t heap_count = 0, now = in_use(device, &heap_count), peak = peaks[device->index];
+  while (peak < now && !atomic_compare_exchange_weak(&peaks[device->index], &peak, now))
+    ;
+  uint64_t share = peak > now && heap_count ? (peak - now) / heap_count : 0;
+  for (heap_t *heap = chg_heaps_of(device); heap; heap = heap->next)
+    if (heap->is_counted)
+      PUBLISH(heap->mark, PEEK(heap->in_use) + share);
+}
+
+void chg_usage_reset(void) {
+  for (int i = 0; i < chg_runtime.device_count; i++)
+    peaks[i] = 0;
+}
+
+static status_t read_stat(task_t *task, int index, chpl_gpu_mem_stat_t stat, uint64_t *bytes) {
+  device_t *device;
+  TRY(stat == CHPL_GPU_MEM_RESERVED || stat == CHPL_GPU_MEM_DEVICE_FREE
+          ? chg_device_use(task, index, &device)
+          : chg_device_find(task, index, &device));
+  switch (stat) {
+  case CHPL_GPU_MEM_IN_USE:
+    *bytes = in_use(device, &(uint64_t){0});
+    return CHPL_GPU_OK;
+  case CHPL_GPU_MEM_PEAK:
+    chg_usage_find_peak(device);
+    *bytes = peaks[index];
+    return CHPL_GPU_OK;
+  case CHPL_GPU_MEM_RESERVED:
+    *bytes = chg_slabs_held(device);
+    return CHPL_GPU_OK;
+  case CHPL_GPU_MEM_DEVICE_FREE:
+    return chg_device_result(device, chg_runtime.backend->memory_free_now(index, bytes));
+  case CHPL_GPU_MEM_DEVICE_TOTAL:
+    *bytes = device->info.memory_bytes;
+    return CHPL_GPU_OK;
+  }
+  FAIL(CHPL_GPU_ERR_INVALID, "there is no memory statistic %d", (int)stat);
+}
+
+uint64_t chpl_gpu_mem_stat(int device, chpl_gpu_mem_stat_t stat) {
+  task_t *task = chg_enter(0, 0);
+  uint64_t bytes = 0;
+  return chg_leave(task, read_stat(task, device, stat, &bytes)) == CHPL_GPU_OK ? bytes : 0;
+}
+
+typedef struct {
+  site_t site;
+  uint64_t bytes, blocks;
+} holder_t;
+
+/* The program's memory on one device, either pinned or of the kinds that are counted. */
+typedef struct {
+  uint64_t in_use, held, largest_gap;
+  holder_t *holders; /* the largest first; some are missing if the host is out of memory too */
+  size_t count, capacity;
+} census_t;
+
+static void count_extent(census_t *census, const extent_t *extent) {
+  if (!extent->size) {
+    census->largest_gap = MAX(census->largest_gap, extent->span);
+    return;
+  }
+  census->in_use += extent->size;
+  if (chg_array_reserve((void *)&census->holders, &census->capacity, census->count + 1,
+                        sizeof(holder_t)) == CHPL_GPU_OK)
+    census->holders[census->count++] = (holder_t){extent->site, extent->size, 1};
+}
+
+static int by_site(const void *left, const void *right) {
+  site_t a = ((const holder_t *)left)->site, b = ((const holder_t *)right)->site;
+  return a.file != b.file ? (a.file > b.file) - (a.file < b.file)
+                          : (a.line > b.line) - (a.line < b.line);
+}
+
+static int by_falling_bytes(const void *left, const void *right) {
+  uint64_t a = ((const holder_t *)left)->bytes, b = ((const holder_t *)right)->bytes;
+  return a != b ? (a < b) - (a > b) : by_site(left, right);
+}
+
+static void sum_by_site(census_t *census) {
+  holder_t *holders = census->holders, *last = holders;
+  qsort(holders, census->count, sizeof *holders, by_site);
+  for (const holder_t *holder = holders + 1; holder < holders + census->count; holder++) {
+    if (by_site(holder, last) == 0)
+      *last = (holder_t){last->site, last->bytes + holder->bytes, last->blocks + 1};
+    else
+      *++last = *holder;
+  }
+  census->count = (size_t)(last - holders) + 1;
+  qsort(holders, census->count, sizeof *holders, by_falling_bytes);
+}
+
+static census_t take_census(const device_t *device, bool of_pinned) {
+  census_t census = {0};
+  for (heap_t *heap = chg_heaps_of(device); heap; heap = heap->next) {
+    if (heap->owner != OWNER_CALLER || heap->is_counted == of_pinned)
+      continue;
+    seqlock_take(&heap->lock);
+    census.held += heap->held;
+    for (const slab_t *slab = heap->slabs; slab; slab = slab->next)
+      for (const extent_t *extent = slab->first; extent; extent = extent->after)
+        count_extent(&census, extent);
+    seqlock_drop(&heap->lock);
+  }
+  if (census.count)
+    sum_by_site(&census);
+  return census;
+}
+
+static region_words_t describe_holder(const holder_t *holder) {
+  region_words_t words = {""};
+  const char *file = chg_site_file(holder->site);
+  chg_append(words.text, sizeof words.text, "", "%" PRIu64 " bytes in %" PRIu64 " block%s from ",
+             holder->bytes, holder->blocks, holder->blocks == 1 ? "" : "s");
+  if (file)
+    chg_append(words.text, sizeof words.text, "", "%s:%d", file, holder->site.line);
+  else
+    chg_append(words.text, sizeof words.text, "", "no known line");
+  return words;
+}
+
+status_t chg_usage_explain(const heap_t *home, size_t size) {
+  char reason[MESSAGE_BYTES / 4], lines[MESSAGE_BYTES] = "";
+  (void)snprintf(reason, sizeof reason, "%.*s", (int)sizeof reason - 1, chg_failure_text());
+  bool is_pinned = home->kind == CHPL_GPU_PTR_PINNED;
+  census_t census = take_census(home->device, is_pinned);
+  for (size_t i = 0; i < MIN(census.count, LINES_IN_MESSAGE); i++)
+    chg_append(lines, sizeof lines, "", "\n  %s", describe_holder(&census.holders[i]).text);
+  free(census.holders);
+  FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY,
+       "out of %smemory on device %d: %zu bytes were asked for; %" PRIu64 " are in use, %" PRIu64
+       " are cached, and the largest gap is %" PRIu64 "; %s%s",
+       is_pinned ? "pinned " : "", home->device->index, size, census.in_use,
+       census.held - census.in_use, census.largest_gap, reason, lines);
+}
+
+static void report_leaks(const device_t *device, bool of_pinned) {
+  census_t census = take_census(device, of_pinned);
+  (void)fprintf(stderr, "  %s memory not freed: %" PRIu64 " bytes\n",
+                of_pinned ? "pinned" : "device and unified", census.in_use);
+  for (size_t i = 0; i < census.count; i++)
+    (void)fprintf(stderr, "    %s\n", describe_holder(&census.holders[i]).text);
+  free(census.holders);
+}
+
+void chg_usage_report(void) {
+  if (!chg_runtime.settings[SETTING_MEM_REPORT].number)
+    return;
+  (void)fflush(stdout);
+  for (int i = 0; i < chg_runtime.device_count; i++) {
+    const device_t *device = chg_device_at(i);
+    if (i && !device->open)
+      continue;
+    (void)fprintf(stderr, "chpl-gpu: memory of device %d\n  peak in use: %" PRIu64 " bytes\n", i,
+                  (uint64_t)peaks[i]);
+    report_leaks(device, false);
+    report_leaks(device, true);
+  }
+}

@@ -8,9 +8,7 @@
 #include "runtime/launch/reports.h"
 
 static _Thread_local task_t thread_task;
-/* Set once the thread's end is watched. Small enough for the quick kind of thread-local storage,
- * even in a library that is opened late. */
-static _Thread_local task_t *watched_task __attribute__((tls_model("initial-exec")));
+static _Thread_local task_t *watched_task; /* set once the thread's end is watched */
 static pthread_key_t thread_end_key;
 static pthread_once_t thread_end_once = PTHREAD_ONCE_INIT;
 

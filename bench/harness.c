@@ -9,8 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { WARM_UP_ROUNDS = 2, ROUNDS = 15, EXIT_USAGE = 2, EXIT_SKIP = 77 };
+enum { NAP_MICROSECONDS = 20000, MAX_NAPS = 100 };
 
 typedef struct {
   const char *name, *peer_name, *unit;
@@ -221,6 +223,16 @@ void bench_count(const char *name, uint64_t count, const char *control_name, uin
                      .ratio = (double)count / (double)control,
                      .target = 0,
                      .at_most = true});
+}
+
+void bench_wait_until_threads_sleep(void) {
+  for (int nap = 0; nap < MAX_NAPS; nap++) {
+    clock_t before = clock();
+    usleep(NAP_MICROSECONDS);
+    if (1e6 * (double)(clock() - before) / CLOCKS_PER_SEC < 0.05 * NAP_MICROSECONDS)
+      return;
+  }
+  errx(EXIT_FAILURE, "idle threads keep spinning; unset OMP_WAIT_POLICY and GOMP_SPINCOUNT");
 }
 
 /* Marsaglia's xorshift, which never gives 0. */

@@ -46,6 +46,9 @@ void bench_compare(const bench_job_t *job);
  * to see something; if it saw nothing, the program ends. */
 void bench_count(const char *name, uint64_t count, const char *control_name, uint64_t control);
 
+/* Idle threads spin for a while, and neither side's may do so during the other's round. */
+void bench_wait_until_threads_sleep(void);
+
 /* One seeded sequence, for the main thread. */
 uint64_t bench_random(void);
 double bench_random_real(void); /* in [1, 2) */

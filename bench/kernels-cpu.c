@@ -3,13 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "bench/triad.h"
 
 enum { PASSES = 4, CHUNK = 4096, HUGE_PAGE = 2 << 20 };
-enum { NAP_MICROSECONDS = 20000, MAX_NAPS = 100 };
 
 typedef struct {
   triad_t *triad;
@@ -37,20 +34,9 @@ static void run(void *state) {
   }
 }
 
-/* Idle threads spin for a while, and neither side's may do so during the other's round. */
-static void wait_until_threads_sleep(void) {
-  for (int nap = 0; nap < MAX_NAPS; nap++) {
-    clock_t before = clock();
-    usleep(NAP_MICROSECONDS);
-    if (1e6 * (double)(clock() - before) / CLOCKS_PER_SEC < 0.05 * NAP_MICROSECONDS)
-      return;
-  }
-  errx(EXIT_FAILURE, "idle threads keep spinning; unset OMP_WAIT_POLICY and GOMP_SPINCOUNT");
-}
-
 static void prepare(void *state) {
   const peer_t *peer = state;
-  wait_until_threads_sleep();
+  bench_wait_until_threads_sleep();
   peer->triad->scale = bench_random_real();
 #pragma omp parallel for schedule(static)
   for (int64_t i = 0; i < TRIAD_LENGTH; i++)
@@ -59,7 +45,7 @@ static void prepare(void *state) {
 
 static bool verify(void *state) {
   const peer_t *peer = state;
-  wait_until_threads_sleep();
+  bench_wait_until_threads_sleep();
   return triad_is_right(peer->triad, peer->a);
 }
 

@@ -83,18 +83,22 @@ void chpl_gpu_force_sync(void) {
   chg_shim_keep_context(own);
 }
 
-static uint64_t ballot_among(uint64_t lanes, bool vote) {
+uint64_t chg_shim_ballot_among(uint64_t lanes, bool vote) {
   const context_t *own = context();
   uint64_t votes = own->self->services->ballot(own->self, lanes & existing_lanes(), vote);
   chg_shim_keep_context(own);
   return votes;
 }
 
-uint64_t chg_shim_shuffle_64(uint64_t value, uint32_t lane) {
+uint64_t chg_shim_shuffle_among(uint64_t lanes, uint64_t value, uint32_t lane) {
   const context_t *own = context();
-  value = own->self->services->shuffle(own->self, existing_lanes(), value, lane);
+  value = own->self->services->shuffle(own->self, lanes & existing_lanes(), value, lane);
   chg_shim_keep_context(own);
   return value;
+}
+
+uint64_t chg_shim_shuffle_64(uint64_t value, uint32_t lane) {
+  return chg_shim_shuffle_among(UINT64_MAX, value, lane);
 }
 
 uint32_t chg_shim_shuffle_32(uint32_t value, uint32_t lane) {
@@ -102,12 +106,12 @@ uint32_t chg_shim_shuffle_32(uint32_t value, uint32_t lane) {
 }
 
 uint64_t chpl_gpu_ballot(bool vote) {
-  return ballot_among(UINT64_MAX, vote);
+  return chg_shim_ballot_among(UINT64_MAX, vote);
 }
 
 void chpl_gpu_force_warp_sync(unsigned mask) {
-  ballot_among(mask == UINT32_MAX ? UINT64_MAX : (uint64_t)mask << (chpl_gpu_lane_id() & 32),
-               false);
+  chg_shim_ballot_among(
+      mask == UINT32_MAX ? UINT64_MAX : (uint64_t)mask << (chpl_gpu_lane_id() & 32), false);
 }
 
 static unsigned step_round(unsigned *place, unsigned limit, bool up) {

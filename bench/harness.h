@@ -45,6 +45,9 @@ void bench_compare(const bench_job_t *job);
 /* Prints the row of a count that should be 0. `control` is what the same counter saw where it had
  * to see something; if it saw nothing, the program ends. */
 void bench_count(const char *name, uint64_t count, const char *control_name, uint64_t control);
+/* Prints the row of two amounts, whose ratio should be at most the target. */
+void bench_amounts(const char *name, const char *unit, double ours, const char *peer_name,
+                   double peer, double target);
 
 /* Idle threads spin for a while, and neither side's may do so during the other's round. */
 void bench_wait_until_threads_sleep(void);

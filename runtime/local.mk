@@ -74,6 +74,7 @@ KERNEL_FILES += runtime/launch/halt_flag.gpu.c
 libchplgpu_la_LIBADD += runtime/launch/halt_flag.gpu.lo
 
 include runtime/memory/local.mk
+include runtime/check/local.mk
 include runtime/copy/local.mk
 include runtime/algorithms/local.mk
 include runtime/jit/local.mk

@@ -38,6 +38,8 @@ const setting_t chg_setting_table[SETTING_COUNT] = {
                               chg_parse_size},
     [SETTING_MEM_REPORT] = {"CHPL_GPU_MEM_REPORT", "off", "off, on",
                             "prints peak use and leaks by source line at exit", chg_parse_switch},
+    [SETTING_CHECK] = {"CHPL_GPU_CHECK", "off", "off, on",
+                       "turns silent misuse of memory into errors", chg_parse_switch},
     [SETTING_MEM_LIMIT] = {"CHPL_GPU_MEM_LIMIT", "none", "none, or a size such as 512M or 2 GiB",
                            "the most device and unified memory held per device", chg_parse_size},
     [SETTING_CPU_WARP_SIZE] = {"CHPL_GPU_CPU_WARP_SIZE", "32", "32, 64",

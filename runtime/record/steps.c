@@ -24,7 +24,8 @@ static int by_base(const void *a, const void *b) {
 }
 
 static status_t depend_on(recording_t *recording, const region_t *region) {
-  if (region->owner == OWNER_NOBODY || region->owner == OWNER_RUNTIME)
+  if (region->owner == OWNER_NOBODY || region->owner == OWNER_RUNTIME ||
+      region->owner == OWNER_POOL)
     return CHPL_GPU_OK;
   size_t count = recording->regions.count;
   if (count && bsearch(region, recording->regions.items, count, sizeof *region, by_base))

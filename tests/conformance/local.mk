@@ -106,3 +106,4 @@ include tests/conformance/recordings/local.mk
 include tests/conformance/ir/local.mk
 include tests/conformance/blocks/local.mk
 include tests/conformance/tasks/local.mk
+include tests/conformance/checked/local.mk

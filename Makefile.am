@@ -33,7 +33,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include -I$(top_builddir)/include \
-  $(CUDA_CPPFLAGS) $(CMOCKA_CFLAGS)
+  $(CUDA_CPPFLAGS) $(ROCM_CPPFLAGS) $(CMOCKA_CFLAGS)
 # -fexceptions: an error handler may throw through the runtime.
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fexceptions $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 # Real executables instead of Libtool's wrapper scripts, for debuggers and for the bundle.
@@ -91,7 +91,7 @@ AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs
 lint-flags: $(BUILT_SOURCES)
 	@echo -std=c11 -D_GNU_SOURCE -I$(abs_top_srcdir) -I$(abs_top_srcdir)/include \
 	  -I$(abs_top_builddir) -I$(abs_top_builddir)/include $(CUDA_CPPFLAGS) $(CMOCKA_CFLAGS) \
-	  $(LLVM_CFLAGS) $(LINT_CPPFLAGS)
+	  $(ROCM_CPPFLAGS) $(LLVM_CFLAGS) $(LINT_CPPFLAGS)
 
 # For util/quickstart.
 .PHONY: list-test-logs
@@ -103,8 +103,12 @@ include mk/kernels.mk
 include runtime/local.mk
 include runtime/image/local.mk
 include gpu/cpu/local.mk
+include gpu/vendor/local.mk
 if HAVE_CUDA
 include gpu/cuda/local.mk
+endif
+if HAVE_ROCM
+include gpu/amd/local.mk
 endif
 if BUILD_KERNEL_COMPILER
 include util/cc/local.mk

@@ -26,6 +26,7 @@ CHG_COMPILER_CHECKS
 CHG_LLVM
 CHG_KERNEL_COMPILER
 CHG_CUDA
+CHG_ROCM
 CHG_ROCM_BITCODE
 CHG_CMOCKA
 CHG_OPENMP
@@ -40,6 +41,7 @@ cat <<SUMMARY
 $PACKAGE_STRING, for $host, to be installed in $prefix
   CPU back end         yes
   NVIDIA back end      $chg_cuda_summary
+  AMD back end         $chg_hip_summary
   chpl-gpu-cc          $chg_kernel_compiler_summary
     clang and lld      $CLANG, $LLD
     NVIDIA maths       $chg_libdevice_summary

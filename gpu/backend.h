@@ -187,6 +187,6 @@ typedef struct {
   status_t (*module_global)(gpu_module_t *module, const char *name, void **address, size_t *size);
 } gpu_backend_t;
 
-extern const gpu_backend_t chg_cuda_backend, chg_cpu_backend;
+extern const gpu_backend_t chg_cuda_backend, chg_amd_backend, chg_cpu_backend;
 
 #endif

@@ -62,6 +62,36 @@ AC_DEFUN([CHG_CUDA], [
   AC_DEFINE_UNQUOTED([CHG_BUILD_LIBDEVICE], ["$LIBDEVICE"], [NVIDIA's maths bitcode, or empty.])
 ])
 
+AC_DEFUN([CHG_ROCM], [
+  CHG_WITH([rocm], [@<:@=DIR@:>@], [build the AMD back end, with HIP's headers in DIR/include])
+  AS_CASE([$with_rocm],
+    [no], [chg_hip_roots=],
+    [yes | auto], [chg_hip_roots="$ROCM_PATH $HIP_PATH /opt/rocm /usr"],
+    [chg_hip_roots=$with_rocm])
+  CHG_FIRST_WITH([chg_hip_root], [include/hip/hip_runtime_api.h], [$chg_hip_roots])
+  HAS_ROCM=0
+  chg_missing="hip_runtime_api.h was not found (package libamdhip64-dev)"
+  AS_IF([test -n "$chg_hip_root"], [
+    ROCM_CPPFLAGS=-D__HIP_PLATFORM_AMD__
+    AS_IF([test "$chg_hip_root" != /usr],
+      [ROCM_CPPFLAGS="$ROCM_CPPFLAGS -isystem $chg_hip_root/include"])
+    chg_missing="HIP's headers in $chg_hip_root are older than ROCm 5.2, or $CC cannot use them"
+    chg_saved_cppflags=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $ROCM_CPPFLAGS"
+    AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <hip/hip_runtime_api.h>
+      _Static_assert(HIP_VERSION >= 50200000, "too old");]])], [HAS_ROCM=1])
+    CPPFLAGS=$chg_saved_cppflags
+  ])
+  AS_IF([test $HAS_ROCM = 1], [chg_hip_summary="yes, with $chg_hip_root/include/hip"], [
+    ROCM_CPPFLAGS=
+    CHG_LEFT_OUT([rocm], [$chg_missing], [chg_hip_summary])
+  ])
+  AC_SUBST([HAS_ROCM])
+  AC_SUBST([ROCM_CPPFLAGS])
+  AM_CONDITIONAL([HAVE_ROCM], [test $HAS_ROCM = 1])
+  AC_DEFINE_UNQUOTED([CHG_BUILD_ROCM], ["$chg_hip_summary"], [How HIP was found, or why not.])
+])
+
 AC_DEFUN([CHG_ROCM_BITCODE], [
   CHG_WITH([rocm-bitcode], [@<:@=DIR@:>@], [use AMD's device libraries (ocml.bc) in DIR])
   AS_CASE([$with_rocm_bitcode],

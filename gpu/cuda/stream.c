@@ -13,8 +13,7 @@ status_t chg_cuda_stream_create(int device, gpu_stream_t **stream) {
 
 status_t chg_cuda_stream_adopt(int device, void *native, gpu_stream_t **stream) {
   if (native == CU_STREAM_PER_THREAD)
-    return chg_fail(CHPL_GPU_ERR_INVALID,
-                    "the per-thread stream cannot be adopted, since a task may change threads");
+    return vendor_refuse_per_thread_stream();
   CUcontext owner = NULL;
   TRY(cuda_check(CUDA_CALL(device, CU.StreamGetCtx(native, &owner)), "adopt the stream"));
   if (owner != cuda_context(device))

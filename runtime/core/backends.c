@@ -12,7 +12,11 @@ const backend_entry_t chg_backends[BACKEND_COUNT] = {
 #else
     {.name = "nvidia", .why_left_out = "this build was configured without CUDA's header"},
 #endif
-    {.name = "amd", .why_left_out = "this version has no AMD back end"},
+#if CHPL_GPU_HAS_ROCM
+    {.name = "amd", .backend = &chg_amd_backend},
+#else
+    {.name = "amd", .why_left_out = "this build was configured without HIP's headers"},
+#endif
     {.name = "cpu", .backend = &chg_cpu_backend},
 };
 

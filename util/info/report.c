@@ -8,6 +8,7 @@
 static const build_fact_t facts[] = {
     {"host", "built for", CHG_BUILD_HOST},
     {"cuda", "NVIDIA back end", CHG_BUILD_CUDA},
+    {"rocm", "AMD back end", CHG_BUILD_ROCM},
     {"clang", "clang", CHG_BUILD_CLANG},
     {"lld", "lld", CHG_BUILD_LLD},
     {"ptxas", "ptxas", CHG_BUILD_PTXAS},

@@ -40,7 +40,8 @@ CLEANFILES += $(CUDA_DRIVER_TESTS:=.on-cuda-double)
 
 tests_doubles_cuda_tests_backend_SOURCES = tests/doubles/cuda/tests/backend.c \
   $(CUDA_DRIVER_TEST_SUPPORT)
-tests_doubles_cuda_tests_backend_LDADD = $(CUDA_BACKEND_C:.c=.lo) $(CMOCKA_LIBS) -ldl
+tests_doubles_cuda_tests_backend_LDADD = $(CUDA_BACKEND_C:.c=.lo) $(VENDOR_C:.c=.lo) \
+  $(CMOCKA_LIBS) -ldl
 tests_doubles_cuda_tests_driver_rules_SOURCES = tests/doubles/cuda/tests/driver_rules.c \
   $(CUDA_DRIVER_TEST_SUPPORT)
 tests_doubles_cuda_tests_driver_rules_LDADD = $(CMOCKA_LIBS) -ldl

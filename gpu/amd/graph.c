@@ -1,0 +1,43 @@
+/* Graphs, captured from a stream. HIP's upload does nothing, so there is none. */
+#include "gpu/amd/device.h"
+#include "gpu/amd/driver.h"
+#include "gpu/amd/operations.h"
+#include "gpu/vendor/captures.h"
+#include "gpu/vendor/objects.h"
+
+status_t chg_amd_graph_begin(gpu_stream_t *stream) {
+  chg_turn_begin(AMD_ALL_DEVICES, TURN_CAPTURE);
+  hipError_t result =
+      HIP_CALL(stream->device, HIP.StreamBeginCapture(stream->native, hipStreamCaptureModeRelaxed));
+  if (result != hipSuccess)
+    chg_turn_end(AMD_ALL_DEVICES, TURN_CAPTURE);
+  return hip_check(result, "begin a graph");
+}
+
+static status_t instantiate(int device, hipGraph_t captured, gpu_graph_t **graph) {
+  VENDOR_NEW(graph, "a graph", .device = device);
+  hipGraphExec_t ready = NULL;
+  hipError_t result = HIP_CALL(device, HIP.GraphInstantiate(&ready, captured, NULL, NULL, 0));
+  (*graph)->native = ready;
+  return VENDOR_KEEP_IF(graph, hip_check(result, "prepare a graph"));
+}
+
+status_t chg_amd_graph_end(gpu_stream_t *stream, gpu_graph_t **graph) {
+  hipGraph_t captured = NULL;
+  hipError_t result = HIP_CALL(stream->device, HIP.StreamEndCapture(stream->native, &captured));
+  chg_turn_end(AMD_ALL_DEVICES, TURN_CAPTURE);
+  TRY(hip_check(result, "end a graph"));
+  status_t status = instantiate(stream->device, captured, graph);
+  (void)HIP_CALL(stream->device, HIP.GraphDestroy(captured));
+  return status;
+}
+
+status_t chg_amd_graph_launch(gpu_stream_t *stream, gpu_graph_t *graph) {
+  return hip_check(HIP_QUEUE(stream->device, HIP.GraphLaunch(graph->native, stream->native)),
+                   "launch a graph");
+}
+
+void chg_amd_graph_destroy(gpu_graph_t *graph) {
+  (void)HIP_CALL(graph->device, HIP.GraphExecDestroy(graph->native));
+  free(graph);
+}

@@ -225,7 +225,6 @@ void bench_count(const char *name, uint64_t count, const char *control_name, uin
                      .at_most = true});
 }
 
-<<<<<<< ours
 void bench_wait_until_threads_sleep(void) {
   for (int nap = 0; nap < MAX_NAPS; nap++) {
     clock_t before = clock();
@@ -234,7 +233,8 @@ void bench_wait_until_threads_sleep(void) {
       return;
   }
   errx(EXIT_FAILURE, "idle threads keep spinning; unset OMP_WAIT_POLICY and GOMP_SPINCOUNT");
-=======
+}
+
 void bench_amounts(const char *name, const char *unit, double ours, const char *peer_name,
                    double peer, double target) {
   print_row(&(row_t){.name = name,
@@ -245,7 +245,6 @@ void bench_amounts(const char *name, const char *unit, double ours, const char *
                      .ratio = ours / peer,
                      .target = target,
                      .at_most = true});
->>>>>>> theirs
 }
 
 /* Marsaglia's xorshift, which never gives 0. */

@@ -29,5 +29,7 @@ bool chg_elf_found_global(elf_t *elf, const Elf64_Sym *symbol, const char *name,
 
 bool chg_read_cubin(elf_t *elf, code_t *code, findings_t *found);
 bool chg_read_hsaco(elf_t *elf, code_t *code, findings_t *found);
+/* Adds each kernel again, with its parameters. */
+bool chg_read_hsaco_metadata(const elf_t *elf, findings_t *found);
 
 #endif

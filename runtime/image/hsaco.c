@@ -31,11 +31,15 @@ static const char *const processors[PROCESSOR_MASK + 1] = {
     [0x5f] = "gfx9-4-generic",
 };
 
+const char *chg_amd_processor(uint32_t elf_flags) {
+  return processors[elf_flags & PROCESSOR_MASK];
+}
+
 static bool read_target(const elf_t *elf, code_t *code) {
   static const char *const sramecc[FEATURE_STATES] = {"", "", ":sramecc-", ":sramecc+"};
   static const char *const xnack[FEATURE_STATES] = {"", "", ":xnack-", ":xnack+"};
   uint32_t flags = elf->header.e_flags;
-  const char *processor = processors[flags & PROCESSOR_MASK];
+  const char *processor = chg_amd_processor(flags);
   if (!processor)
     return REFUSE(elf->reading,
                   "the AMD code object is for processor 0x%02x, which this release does not know",
@@ -82,5 +86,5 @@ bool chg_read_hsaco(elf_t *elf, code_t *code, findings_t *found) {
       return false;
   }
   code->format = CODE_HSACO;
-  return read_target(elf, code);
+  return read_target(elf, code) && chg_read_hsaco_metadata(elf, found);
 }

@@ -1,6 +1,7 @@
 # The image readers, shared by the runtime and chpl-gpu-cc.
 noinst_LTLIBRARIES += libchg_image.la
 libchg_image_la_SOURCES = \
+  runtime/image/bundle.c \
   runtime/image/container.c \
   runtime/image/container.h \
   runtime/image/container_writer.c \
@@ -9,6 +10,7 @@ libchg_image_la_SOURCES = \
   runtime/image/elf_file.h \
   runtime/image/fatbin.c \
   runtime/image/hsaco.c \
+  runtime/image/hsaco_metadata.c \
   runtime/image/ptx.c \
   runtime/image/ptx_declarations.c \
   runtime/image/ptx_parser.h \

@@ -6,8 +6,6 @@
 static bool refuse_unknown(reading_t *reading, span_t image) {
   if (image.size == 0)
     return REFUSE(reading, "the image is empty");
-  if (span_starts_with(image, "__CLANG_OFFLOAD_BUNDLE__") || span_starts_with(image, "CCOB"))
-    return REFUSE(reading, "the image is a clang offload bundle, which this release cannot read");
   if (span_starts_with(image, "BC\xC0\xDE"))
     return REFUSE(reading, "the image is LLVM bitcode, which this release cannot read");
 
@@ -16,8 +14,8 @@ static bool refuse_unknown(reading_t *reading, span_t image) {
   for (size_t i = 0; i < image.size && i < SHOWN_BYTES; i++)
     snprintf(start + 3 * i, sizeof start - 3 * i, " %02x", (unsigned char)image.bytes[i]);
   return REFUSE(reading,
-                "the image is not a chpl-gpu container, PTX, a cubin, a fatbin or an AMD code "
-                "object (it has %zu bytes, starting with%s)",
+                "the image is not a chpl-gpu container, PTX, a cubin, a fatbin, an AMD code "
+                "object or an offload bundle (it has %zu bytes, starting with%s)",
                 image.size, start);
 }
 
@@ -41,6 +39,8 @@ static bool read_codes(reading_t *reading, span_t image, list_t *codes) {
     return REFUSE(reading, "the image is NULL");
   if (chg_is_container(image))
     return chg_read_container(reading, image, codes);
+  if (chg_is_bundle(image))
+    return chg_read_bundle(reading, image, codes);
   code_t code;
   return chg_read_ready_made(reading, image, false, &code) &&
          chg_list_append(reading, codes, &code, sizeof code);

@@ -99,8 +99,13 @@ bool chg_read_fatbin(reading_t *reading, span_t image, code_t *code, findings_t 
 /* Any of those three. `nul_follows` speaks of the byte after the image. */
 bool chg_read_ready_made(reading_t *reading, span_t image, bool nul_follows, code_t *code);
 
+/* NULL if this release does not know it. */
+const char *chg_amd_processor(uint32_t elf_flags);
+
+/* These two readers append a code_t for each alternative. */
+bool chg_is_bundle(span_t image);
+bool chg_read_bundle(reading_t *reading, span_t image, list_t *codes);
 bool chg_is_container(span_t image);
-/* Appends a code_t for each alternative. */
 bool chg_read_container(reading_t *reading, span_t image, list_t *codes);
 
 #endif

@@ -65,7 +65,7 @@ static void read_ready_made(input_t *input) {
 }
 
 static bool is_ready_made(const char *path) {
-  static const char *const extensions[] = {".ptx", ".cubin", ".fatbin", ".hsaco"};
+  static const char *const extensions[] = {".ptx", ".cubin", ".fatbin", ".hsaco", ".hipfb", ".co"};
   for (size_t i = 0; i < COUNT_OF(extensions); i++)
     if (strcasecmp(chg_extension(path), extensions[i]) == 0)
       return true;
@@ -78,7 +78,8 @@ static void open_input(const options_t *options, input_t *input, FILE *rules) {
   else if (strcasecmp(chg_extension(input->path), ".c") == 0)
     compile(options, input, rules);
   else
-    chg_die("%s: an input's name must end in .c, .ptx, .cubin, .fatbin or .hsaco", input->path);
+    chg_die("%s: an input's name must end in .c, .ptx, .cubin, .fatbin, .hsaco, .hipfb or .co",
+            input->path);
 }
 
 static void close_input(input_t *input) {

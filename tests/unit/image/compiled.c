@@ -10,6 +10,7 @@
 #define NVCC_GLOBALS "| flag:4 table:120 total:8 weights:16"
 #define NVCC_NAMES "idle(?) mixed(?) " NVCC_GLOBALS
 #define NVCC_LAYOUTS "idle() mixed(0+1 8+8 16+2 32+32 64+4) " NVCC_GLOBALS
+#define CLANG_LAYOUTS "mixed(0+1 8+8 16+2) | flag:4 table:120"
 
 static char image[1 << 20];
 static size_t size;
@@ -41,9 +42,9 @@ static const sample_t samples[] = {
     {"sample.cu.fatbin", CODE_FATBIN, "sm_80, sm_90a", NVCC_NAMES},
     {"plain.cu.fatbin", CODE_FATBIN, "sm_90, compute_90", NVCC_LAYOUTS},
     {"compressed.cu.fatbin", CODE_FATBIN, "sm_90, compute_90", "unlisted"},
-    {"sample.ptx", CODE_PTX, "compute_70", "mixed(0+1 8+8 16+2) | flag:4 table:120"},
-    {"gfx90a.hsaco", CODE_HSACO, "gfx90a:sramecc+:xnack-", "mixed(?) | flag:4 table:120"},
-    {"gfx1100.hsaco", CODE_HSACO, "gfx1100", "mixed(?) | flag:4 table:120"},
+    {"sample.ptx", CODE_PTX, "compute_70", CLANG_LAYOUTS},
+    {"gfx90a.hsaco", CODE_HSACO, "gfx90a:sramecc+:xnack-", CLANG_LAYOUTS},
+    {"gfx1100.hsaco", CODE_HSACO, "gfx1100", CLANG_LAYOUTS},
 };
 
 static void reads_a_sample(void **state) {
@@ -124,13 +125,85 @@ static void refuses_fatbin_entries_that_point_outside(void **state) {
   expect_refused_with(cubin, 0, 1, "not the cubin");
 }
 
+static size_t place_of(const char *text) {
+  const char *found = memmem(image, size, text, strlen(text));
+  assert_non_null(found);
+  return (size_t)(found - image);
+}
+
+static size_t place_after(const char *text) {
+  return place_of(text) + strlen(text);
+}
+
+static void refuses_metadata_that_makes_no_sense(void **state) {
+  (void)state;
+  load("gfx90a.hsaco");
+  assert_true(place_of("hidden_") > 0); /* which the layouts above leave out */
+  expect_refused_with(place_after(".offset"), 8, 1, "overlap");
+  expect_refused_with(place_after(".offset"), 0xc3, 1, "wrong type");
+  expect_refused_with(place_after(".args"), 0xffffffffdd, 5, "ends too soon");
+  expect_refused_with(place_after("amdhsa.kernels"), 0xffffffffdf, 5, "ends too soon");
+
+  /* The note's own size cuts the metadata off at every byte in turn. */
+  size_t size_field = place_of("AMDGPU") - sizeof(Elf64_Nhdr) + offsetof(Elf64_Nhdr, n_descsz);
+  uint32_t whole;
+  memcpy(&whole, image + size_field, sizeof whole);
+  for (uint32_t kept = 0; kept < whole; kept++)
+    expect_refused_with(size_field, kept, sizeof kept, "ends too soon");
+}
+
+static void load_bundle(const char *name) {
+  load(name);
+  if (size == 0) {
+    print_message("clang-offload-bundler was not found when this was built\n");
+    skip();
+  }
+}
+
+static void reads_an_offload_bundle(void **state) {
+  (void)state;
+  load_bundle("sample.hipfb");
+  const image_contents_t *contents = expect_read(image, size);
+  assert_int_equal(contents->code_count, 2);
+  for (size_t i = 0; i < 2; i++) {
+    assert_int_equal(contents->codes[i].format, CODE_HSACO);
+    assert_string_equal(contents->codes[i].target, i ? "gfx1100" : "gfx90a:sramecc+:xnack-");
+    expect_symbols(&contents->codes[i], CLANG_LAYOUTS);
+  }
+  expect_every_cut_refused(image, strlen("__CLANG_OFFLOAD_BUNDLE__"), size);
+  expect_damage_survived(image, size, NULL);
+  expect_allocation_failures_survived(image, size);
+
+  image[place_of(ELFMAG) + offsetof(Elf64_Ehdr, e_flags)] = (char)0xfe;
+  contents = expect_read(image, size);
+  assert_int_equal(contents->code_count, 1);
+  assert_string_equal(contents->codes->target, "gfx1100");
+}
+
+static void says_why_an_offload_bundle_cannot_be_used(void **state) {
+  (void)state;
+  enum { COUNT_FIELD = 24, OFFSET_BEFORE_NAME = 24, SIZE_BEFORE_NAME = 16 };
+  load_bundle("sample.hipfb");
+  size_t name = place_of("hipv4-");
+  expect_refused_with(COUNT_FIELD, 1, 8, "no linked AMD code object");
+  expect_refused_with(name - OFFSET_BEFORE_NAME, -64ULL, 8, "an entry reaches past");
+  expect_refused_with(name - SIZE_BEFORE_NAME, 1024, 8, "AMD code object is cut off");
+  expect_refused_with(name - SIZE_BEFORE_NAME, size - place_of(ELFMAG), 8, "overlap");
+  expect_refused_with(name - sizeof(uint64_t), UINT64_MAX, 8, "its table reaches past");
+  memcpy(image, "CCOB", 4);
+  expect_refused(image, size, "without --offload-compress");
+}
+
 int main(void) {
-  enum { OTHERS = 4 };
+  enum { OTHERS = 7 };
   struct CMUnitTest tests[OTHERS + COUNT(samples)] = {
       cmocka_unit_test(knows_both_cubin_abis),
       cmocka_unit_test(refuses_elf_tables_that_point_outside),
       cmocka_unit_test(says_why_an_elf_file_cannot_be_used),
       cmocka_unit_test(refuses_fatbin_entries_that_point_outside),
+      cmocka_unit_test(refuses_metadata_that_makes_no_sense),
+      cmocka_unit_test(reads_an_offload_bundle),
+      cmocka_unit_test(says_why_an_offload_bundle_cannot_be_used),
   };
   for (size_t i = 0; i < COUNT(samples); i++)
     tests[OTHERS + i] = (struct CMUnitTest){

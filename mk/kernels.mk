@@ -8,12 +8,16 @@ KERNEL_COMPILER = $(CHPL_GPU_CC)
 KERNEL_COMPILER_FILE =
 endif
 
+# Each target adds to the time of a build, so only the library's own kernels get all of AMD's usual
+# ones. The rest get these, one for each wave size; if it is empty, they get the usual ones too.
+TEST_AMD_TARGETS = gfx90a,gfx1100
+
 kernel_prefix = $(if $(filter runtime/% gpu/%,$*),chg_)
 KERNEL_HANDLE = $(kernel_prefix)$(subst -,_,$(notdir $*))_image
 KERNEL_COMPILE = $(KERNEL_COMPILER) -I$(top_srcdir) -I$(top_srcdir)/include \
   -I$(top_builddir)/include -O2 $(filter -g,$(CFLAGS)) $(WARNING_CFLAGS) \
   $(KERNEL_SANITIZER_FLAGS) $(addprefix --handle ,$(KERNEL_HANDLE)) $(KERNEL_FLAGS) \
-  -MD -MP -MT $@ -MF $@.d
+  $(if $(kernel_prefix),,$(addprefix --amd-targets=,$(TEST_AMD_TARGETS))) -MD -MP -MT $@ -MF $@.d
 
 %.gpu.o: %.gpu.c $(KERNEL_COMPILER_FILE)
 	@$(MKDIR_P) $(@D)

@@ -1,7 +1,5 @@
-/* The shim for NVIDIA GPUs, from PTX 7.0 and sm_70. A thread's context is the launch state. */
-#include "gpu/shim/shim.h"
-
-#define SHARED __attribute__((address_space(3)))
+/* The shim for NVIDIA GPUs, from PTX 7.0 and sm_70. */
+#include "gpu/shim/gpu.h"
 
 enum { WARP_SIZE = 32 };
 /* Warp operations do not wait for lanes that have exited or never existed. */
@@ -25,30 +23,6 @@ DEFINE_INDEX(chg_shim_block, ctaid)
 DEFINE_INDEX(chg_shim_block_dim, ntid)
 DECLARE_REGISTER(lane, "laneid");
 DECLARE_REGISTER(clock, "clock");
-
-/* Every thread stores the same bytes before it reads any, so no barrier is needed. */
-static SHARED launch_state_t context_slot __attribute__((loader_uninitialized));
-
-void chg_shim_save_context(const void *context) {
-  context_slot = *(const launch_state_t *)context;
-}
-
-const void *chg_shim_load_context(void) {
-  return (const void *)&context_slot;
-}
-
-const launch_state_t *chg_shim_state(void) {
-  return chg_shim_context();
-}
-
-bool chg_shim_takes_turns(void) {
-  return false;
-}
-
-void *chpl_gpu_dynamic_shared(void) {
-  extern SHARED char chg_shim_dynamic_shared[] __attribute__((aligned(16)));
-  return (void *)chg_shim_dynamic_shared;
-}
 
 /* Not bar.sync, which requires that a warp's threads arrive together. */
 void chpl_gpu_force_sync(void) {
@@ -92,12 +66,6 @@ uint32_t chg_shim_shuffle_32(uint32_t value, uint32_t lane) {
   return shuffle_index(ALL_LANES, value, lane, WARP_SIZE - 1);
 }
 
-uint64_t chg_shim_shuffle_64(uint64_t value, uint32_t lane) {
-  uint64_t low = chg_shim_shuffle_32((uint32_t)value, lane);
-  uint64_t high = chg_shim_shuffle_32((uint32_t)(value >> 32), lane);
-  return high << 32 | low;
-}
-
 unsigned chpl_gpu_atomic_inc_uint(unsigned *place, unsigned limit) {
   unsigned old;
   __asm__ volatile("atom.inc.u32 %0, [%1], %2;" : "=r"(old) : "l"(place), "r"(limit) : "memory");
@@ -121,24 +89,15 @@ void chg_shim_stop(void) {
   __builtin_unreachable();
 }
 
-/* Ends a KERNEL_CAN_SIGNAL kernel. The barrier orders the block's writes before its first thread's
- * release, and the last block's acquire orders every block's before the signal. */
-void chg_shim_signal_exit(const launch_state_t *state) {
-  if (__builtin_expect(state->signal_blocks == 0, 1))
-    return;
-  chpl_gpu_force_sync();
-  if (chg_shim_thread(AXIS_X) | chg_shim_thread(AXIS_Y) | chg_shim_thread(AXIS_Z))
-    return;
-  uint32_t last = state->signal_blocks - 1;
-  uint32_t exited = 0;
-  if (last != 0) /* inc wraps to 0 after `last` */
-    __asm__ volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
-                     : "=r"(exited)
-                     : "l"(&state->control->blocks_exited), "r"(last)
-                     : "memory");
-  if (exited == last)
-    __asm__ volatile("st.release.sys.u64 [%0], %1;"
-                     :
-                     : "l"(&state->mailbox->signal), "l"(state->ticket)
-                     : "memory");
+uint32_t chg_shim_count_exit(uint32_t *exited, uint32_t last) {
+  uint32_t before;
+  __asm__ volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                   : "=r"(before)
+                   : "l"(exited), "r"(last)
+                   : "memory");
+  return before;
+}
+
+void chg_shim_publish(uint64_t *place, uint64_t value) {
+  __asm__ volatile("st.release.sys.u64 [%0], %1;" : : "l"(place), "l"(value) : "memory");
 }

@@ -56,4 +56,18 @@ static inline uint32_t lanes_in_warp(void) {
   return from_first_lane < size ? from_first_lane : size;
 }
 
+/* Atomic inc or dec, by compare-and-swap. */
+static inline unsigned step_round(unsigned *place, unsigned limit, bool up) {
+  unsigned old = __atomic_load_n(place, __ATOMIC_RELAXED);
+  unsigned next;
+  do {
+    if (up)
+      next = old >= limit ? 0 : old + 1;
+    else
+      next = old == 0 || old > limit ? limit : old - 1;
+  } while (
+      !__atomic_compare_exchange_n(place, &old, next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  return old;
+}
+
 #endif

@@ -9,7 +9,8 @@ LINT_CPPFLAGS += -DCHG_BINDIR_TO_KERNEL_INCLUDE=__FILE__
 chpl_gpu_cc_LDADD = libchg_lower.la libchg_image.la
 
 noinst_LTLIBRARIES += libchg_lower.la
-libchg_lower_la_SOURCES = util/lower/bitcode.S util/lower/checks.c util/lower/cpu.c \
+libchg_lower_la_SOURCES = util/lower/amd.c util/lower/amd.h util/lower/amd_atomics.c \
+  util/lower/amd_memory.c util/lower/bitcode.S util/lower/checks.c util/lower/cpu.c \
   util/lower/embed.c util/lower/entries.c util/lower/guards.c util/lower/ir.c util/lower/ir.h \
   util/lower/lower.c util/lower/lower.h util/lower/machine.c util/lower/maths.c \
   util/lower/module.h util/lower/neutral.c util/lower/nvidia.c util/lower/shared.c \
@@ -33,12 +34,15 @@ kernel-include/%.h: include/%.h
 	$(AM_V_at)$(MKDIR_P) $(@D) && cp -f $< $@
 
 # The shim is compiled as util/cc/front_end.c compiles kernels, and util/lower/bitcode.S embeds it.
-SHIM_FILES = gpu/shim/atomics.c gpu/shim/blocks.c gpu/shim/cpu.c gpu/shim/libc.c \
-  gpu/shim/messages.c gpu/shim/nvidia.c gpu/shim/threads.c
+SHIM_FILES = gpu/shim/amd.c gpu/shim/atomics.c gpu/shim/blocks.c gpu/shim/cpu.c \
+  gpu/shim/libc.c gpu/shim/messages.c gpu/shim/nvidia.c gpu/shim/threads.c
 SHIM_BITCODE = $(SHIM_FILES:.c=.bc)
 SHIM_TARGET = --target=nvptx64 -Wno-unknown-cuda-version
+gpu/shim/amd.bc: SHIM_TARGET = --target=amdgcn-amd-amdhsa -mcpu=gfx900 -fvisibility=default \
+  -Xclang -mcode-object-version=none
+SHIM_INCLUDES = gpu/shim/gpu.h gpu/shim/shim.h
 
-gpu/shim/%.bc: gpu/shim/%.c gpu/shim/shim.h gpu/kernel_abi.h include/chpl-gpu-device.h \
+gpu/shim/%.bc: gpu/shim/%.c $(SHIM_INCLUDES) gpu/kernel_abi.h include/chpl-gpu-device.h \
   $(KERNEL_LIBC)
 	@$(MKDIR_P) $(@D)
 	$(AM_V_GEN)$(CLANG) $(SHIM_TARGET) -std=c11 -O2 -Xclang -disable-llvm-passes -fPIC \
@@ -48,5 +52,5 @@ gpu/shim/%.bc: gpu/shim/%.c gpu/shim/shim.h gpu/kernel_abi.h include/chpl-gpu-de
 
 $(addprefix util/lower/,libchg_lower_la-bitcode.lo): $(SHIM_BITCODE)
 
-EXTRA_DIST += $(KERNEL_LIBC) $(SHIM_FILES) gpu/shim/shim.h
+EXTRA_DIST += $(KERNEL_LIBC) $(SHIM_FILES) $(SHIM_INCLUDES)
 CLEANFILES += $(nodist_kernelinclude_DATA) $(SHIM_BITCODE)

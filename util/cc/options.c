@@ -11,21 +11,24 @@
 static const char usage[] =
     "Usage: chpl-gpu-cc [OPTION]... FILE...\n"
     "Compiles kernels into one object file, which registers them when it is loaded.\n"
-    "A FILE is C (.c), or ready-made code to embed (.ptx, .cubin, .fatbin, .hsaco).\n"
+    "A FILE is C (.c), or ready-made code to embed: .ptx, .cubin, .fatbin, .hsaco,\n"
+    ".hipfb or .co.\n"
     "\n"
     "  -o FILE            the object (default: the first FILE's name, with .o)\n"
     "  --arch LIST        build only these targets; repeat it or use commas:\n"
     "                       cpu, or x86-64, x86-64-v3, x86-64-v4, aarch64\n"
     "                       nvidia, or compute_70 ... compute_90, sm_70 and later\n"
+    "                       amd, or one such as gfx90a, gfx1201 or gfx90a:xnack-\n"
+    "  --amd-targets LIST what amd means, instead of gfx90a,gfx942,gfx1030,gfx1100\n"
     "  --handle NAME      define a hidden `chpl_gpu_image_t *NAME`\n"
-    "  --code-only        write one --arch's PTX, cubin or library alone, for reading\n"
+    "  --code-only        write one --arch's code alone, for reading\n"
     "  --target TRIPLE    the host, such as aarch64-linux-gnu\n"
     "  -g                 let a debugger see into CPU code; without -O, as -O0\n"
     "  -O0                do not optimise CPU code; any other level is the default\n"
     "  -fsanitize=address check the CPU code's memory accesses\n"
     "  -I -D -U -include -isystem -std= -W... -f... -MD -MMD -MF -MT -MQ -MP\n"
     "                     as for clang\n"
-    "  --clang, --lld, --ptxas, --libdevice PATH\n"
+    "  --clang, --lld, --ptxas, --libdevice PATH, --rocm-bitcode FOLDER\n"
     "                     use this one instead of the one that configure found\n"
     "  --help, --version\n";
 
@@ -105,7 +108,7 @@ static bool take_value(parser_t *parser, const char *name, const char **value) {
   return true;
 }
 
-static void add_architectures(list_t *architectures, const char *names) {
+static void add_architectures(list_t *architectures, const char *option, const char *names) {
   char *copy = chg_format("%s", names), *rest;
   for (char *c = copy; *c; c++)
     *c = (char)tolower((unsigned char)*c);
@@ -114,11 +117,11 @@ static void add_architectures(list_t *architectures, const char *names) {
   for (char *name = strtok_r(copy, separators, &rest); name;
        name = strtok_r(NULL, separators, &rest)) {
     if (!chg_lower_knows(name))
-      chg_die("--arch: there is no target '%s'; --help lists them", name);
+      chg_die("%s: there is no target '%s'; --help lists them", option, name);
     chg_list_add(architectures, name);
   }
   if (architectures->count == before)
-    chg_die("--arch needs a value");
+    chg_die("%s needs a value", option);
   free(copy);
 }
 
@@ -127,7 +130,12 @@ static bool take_own_option(parser_t *parser) {
   lower_options_t *lowering = &options->lowering;
   const char *architectures;
   if (take_value(parser, "--arch", &architectures)) {
-    add_architectures(&options->architectures, architectures);
+    add_architectures(&options->architectures, "--arch", architectures);
+    return true;
+  }
+  if (take_value(parser, "--amd-targets", &architectures)) {
+    add_architectures(&options->amd_targets, "--amd-targets", architectures);
+    lowering->amd_targets = (const char *const *)options->amd_targets.items;
     return true;
   }
   return take_value(parser, "-o", &parser->output) ||
@@ -137,7 +145,8 @@ static bool take_own_option(parser_t *parser) {
          take_value(parser, "--clang", &lowering->clang) ||
          take_value(parser, "--lld", &lowering->lld) ||
          take_value(parser, "--ptxas", &lowering->ptxas) ||
-         take_value(parser, "--libdevice", &lowering->libdevice);
+         take_value(parser, "--libdevice", &lowering->libdevice) ||
+         take_value(parser, "--rocm-bitcode", &lowering->rocm_bitcode);
 }
 
 static bool take_clang_option(parser_t *parser) {
@@ -214,7 +223,8 @@ void chg_parse_options(char **arguments, options_t *options) {
                                       .clang = CHG_BUILD_CLANG,
                                       .lld = CHG_BUILD_LLD,
                                       .ptxas = CHG_BUILD_PTXAS,
-                                      .libdevice = CHG_BUILD_LIBDEVICE}};
+                                      .libdevice = CHG_BUILD_LIBDEVICE,
+                                      .rocm_bitcode = CHG_BUILD_ROCM_BITCODE}};
   parser_t parser = {.next = arguments, .options = options};
   for (bool only_files = false; *parser.next; parser.next++) {
     if (only_files || **parser.next != '-')
@@ -247,6 +257,7 @@ void chg_parse_options(char **arguments, options_t *options) {
 void chg_options_free(options_t *options) {
   chg_list_free(&options->inputs);
   chg_list_free(&options->architectures);
+  chg_list_free(&options->amd_targets);
   chg_list_free(&options->clang_arguments);
   free(options->output);
   free(options->dependency_file);

@@ -19,5 +19,6 @@ chg_shim_\name:
 	shim libc
 	shim cpu
 	shim nvidia
+	shim amd
 
 	.section .note.GNU-stack, "", %progbits

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const lower_family_t *const families[] = {&chg_cpu_family, &chg_nvidia_family};
+static const lower_family_t *const families[] = {&chg_cpu_family, &chg_nvidia_family,
+                                                 &chg_amd_family};
 
 static bool parse(lower_module_t *module, bytes_t ir, lower_error_t *error) {
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(ir.data, ir.size, "");
@@ -61,10 +62,14 @@ bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *er
     return chg_refuse(error, "there is no target '%s'", name);
   if (strcmp(name, family->name) == 0)
     return family->build_usual(module, error);
+  return chg_lower_has(module, name) || family->build(module, name, error);
+}
+
+bool chg_lower_has(const lower_module_t *module, const char *target) {
   for (size_t i = 0; i < module->code_count; i++)
-    if (strcmp(name, module->codes[i].target) == 0)
+    if (strcmp(target, module->codes[i].target) == 0)
       return true;
-  return family->build(module, name, error);
+  return false;
 }
 
 void chg_lower_add_code(lower_module_t *module, code_format_t format, const char *target,

@@ -20,8 +20,9 @@ typedef struct {
   const char *host_triple;
   bool optimise_cpu;     /* GPU code is always optimised */
   bool sanitize_address; /* on the CPU */
-  /* Paths. The last two may be empty, or name nothing. */
-  const char *clang, *lld, *ptxas, *libdevice;
+  /* Paths. The last three may be empty, or name nothing. */
+  const char *clang, *lld, *ptxas, *libdevice, *rocm_bitcode;
+  const char *const *amd_targets; /* ends in NULL; if given, it replaces AMD's usual ones */
 } lower_options_t;
 
 typedef struct lower_module lower_module_t;
@@ -30,7 +31,7 @@ typedef struct lower_module lower_module_t;
 lower_module_t *chg_lower_open(bytes_t ir, const lower_options_t *options, lower_error_t *error);
 void chg_lower_close(lower_module_t *module);
 
-/* The name of each family of targets ("cpu", "nvidia"), then NULL. */
+/* The name of each family of targets ("cpu", "nvidia", "amd"), then NULL. */
 const char *chg_lower_family(size_t index);
 /* Whether this is a family, or a target as code_t spells it. */
 bool chg_lower_knows(const char *name);

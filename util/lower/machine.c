@@ -41,9 +41,10 @@ LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, c
   char *normal = LLVMNormalizeTargetTriple(triple), *message;
   LLVMTargetRef target;
   LLVMTargetMachineRef machine = NULL;
-  /* With a small model, the optimiser makes tables of relative addresses, which PTX cannot say. */
-  LLVMCodeModel model =
-      chg_starts_with(triple, "nvptx") ? LLVMCodeModelLarge : LLVMCodeModelDefault;
+  /* With a small model, the optimiser makes tables of relative addresses, which GPUs lack. */
+  LLVMCodeModel model = chg_starts_with(triple, "nvptx") || chg_starts_with(triple, "amdgcn")
+                            ? LLVMCodeModelLarge
+                            : LLVMCodeModelDefault;
   if (LLVMGetTargetFromTriple(normal, &target, &message))
     fail_with(error, triple, message);
   else

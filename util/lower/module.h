@@ -30,8 +30,9 @@ typedef struct {
   bool (*build_usual)(lower_module_t *module, lower_error_t *error);
 } lower_family_t;
 
-extern const lower_family_t chg_cpu_family, chg_nvidia_family;
+extern const lower_family_t chg_cpu_family, chg_nvidia_family, chg_amd_family;
 
+bool chg_lower_has(const lower_module_t *module, const char *target);
 /* Takes the bytes. */
 void chg_lower_add_code(lower_module_t *module, code_format_t format, const char *target,
                         bytes_t bytes);
@@ -43,7 +44,7 @@ typedef struct {
 } bitcode_t;
 
 extern const bitcode_t chg_shim_blocks, chg_shim_threads, chg_shim_atomics, chg_shim_messages,
-    chg_shim_libc, chg_shim_cpu, chg_shim_nvidia;
+    chg_shim_libc, chg_shim_cpu, chg_shim_nvidia, chg_shim_amd;
 
 /* Brings in, as internal, what `ir` lacks and the library has. A function NAME may also be there
  * as `prefix` NAME. */

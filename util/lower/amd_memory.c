@@ -1,0 +1,221 @@
+/* Where things lie on an AMD GPU. The neutral form has one address space; amdgcn wants locals,
+ * globals and a kernel's parameters each in their own, and casts them to the common one. */
+#include "gpu/kernel_abi.h"
+#include "util/lower/amd.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static LLVMTypeRef pointer_in(LLVMModuleRef ir, unsigned space) {
+  return LLVMPointerTypeInContext(LLVMGetModuleContext(ir), space);
+}
+
+/* ---- Structs by value: the callee copies them, since byval needs a private pointer ---- */
+
+static void copy_parameter(LLVMModuleRef ir, LLVMValueRef function, unsigned index) {
+  parameter_t parameter = chg_parameter(function, index);
+  LLVMValueRef given = LLVMGetParam(function, index);
+  LLVMBuilderRef builder = chg_ir_before(chg_ir_first_instruction(function));
+  LLVMValueRef copy = LLVMBuildAlloca(builder, parameter.type, "");
+  LLVMSetAlignment(copy, parameter.alignment);
+  LLVMReplaceAllUsesWith(given, copy);
+  unsigned long long size = LLVMABISizeOfType(LLVMGetModuleDataLayout(ir), parameter.type);
+  LLVMBuildMemCpy(builder, copy, parameter.alignment, given, 1,
+                  LLVMConstInt(chg_ir_integer(ir, 64), size, false));
+  LLVMDisposeBuilder(builder);
+}
+
+static void copy_in_callees(LLVMModuleRef ir, LLVMValueRef function) {
+  for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+    if (!chg_ir_attribute(function, (int)i + 1, "byval") || LLVMIsDeclaration(function))
+      continue;
+    copy_parameter(ir, function, i);
+    chg_ir_remove_attribute(function, (int)i + 1, "byval");
+  }
+  EACH_INSTRUCTION(call, function) {
+    for (unsigned i = 1; LLVMIsACallInst(call) && i <= LLVMGetNumArgOperands(call); i++)
+      LLVMRemoveCallSiteEnumAttribute(call, i, chg_ir_attribute_kind("byval"));
+  }
+}
+
+/* ---- Variables ---- */
+
+static void move_lifetime(LLVMValueRef marker, LLVMValueRef moved) {
+  LLVMValueRef arguments[2];
+  unsigned count = LLVMGetNumArgOperands(marker); /* newer LLVMs leave out the size */
+  arguments[0] = LLVMGetOperand(marker, 0);
+  arguments[count - 1] = moved;
+  bool starts = chg_ir_is_intrinsic_call(marker, "llvm.lifetime.start");
+  LLVMBuilderRef builder = chg_ir_before(marker);
+  chg_ir_call(builder, starts ? "llvm.lifetime.start.p5" : "llvm.lifetime.end.p5",
+              LLVMTypeOf(marker), arguments, count);
+  LLVMDisposeBuilder(builder);
+  LLVMInstructionEraseFromParent(marker);
+}
+
+static void move_locals(LLVMValueRef function) {
+  EACH_INSTRUCTION(instruction, function) {
+    if (LLVMIsAAllocaInst(instruction)) {
+      LLVMBuilderRef builder = chg_ir_before(instruction);
+      LLVMValueRef moved = LLVMBuildArrayAlloca(builder, LLVMGetAllocatedType(instruction),
+                                                LLVMGetOperand(instruction, 0), "");
+      LLVMSetAlignment(moved, LLVMGetAlignment(instruction));
+      chg_ir_replace(instruction,
+                     LLVMBuildAddrSpaceCast(builder, moved, LLVMTypeOf(instruction), ""));
+      LLVMDisposeBuilder(builder);
+    } else if (chg_ir_is_intrinsic_call(instruction, "llvm.lifetime.")) {
+      LLVMValueRef local = LLVMGetOperand(instruction, LLVMGetNumArgOperands(instruction) - 1);
+      if (LLVMIsAAddrSpaceCastInst(local))
+        move_lifetime(instruction, LLVMGetOperand(local, 0));
+    }
+  }
+}
+
+static void move_global(LLVMModuleRef ir, LLVMValueRef global) {
+  char *name = chg_format("%s", chg_ir_name(global));
+  LLVMValueRef moved =
+      LLVMAddGlobalInAddressSpace(ir, LLVMGlobalGetValueType(global), "", AMD_GLOBAL_SPACE);
+  LLVMSetInitializer(moved, LLVMGetInitializer(global));
+  LLVMSetLinkage(moved, LLVMGetLinkage(global));
+  LLVMSetAlignment(moved, LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(ir), global));
+  LLVMSetGlobalConstant(moved, LLVMIsGlobalConstant(global));
+  LLVMSetExternallyInitialized(moved, LLVMIsExternallyInitialized(global));
+  LLVMSetUnnamedAddress(moved, LLVMGetUnnamedAddress(global));
+  if (!chg_ir_is_local(global))
+    LLVMSetVisibility(moved, LLVMProtectedVisibility);
+  LLVMReplaceAllUsesWith(global, LLVMConstAddrSpaceCast(moved, LLVMTypeOf(global)));
+  LLVMDeleteGlobal(global);
+  LLVMSetValueName2(moved, name, strlen(name));
+  free(name);
+}
+
+/* ---- Layouts ---- */
+
+static LLVMTypeRef type_laid_out_by(LLVMValueRef value) {
+  if (LLVMIsAGlobalVariable(value))
+    return LLVMGlobalGetValueType(value);
+  if (LLVMIsAGetElementPtrInst(value))
+    return LLVMGetGEPSourceElementType(value);
+  return LLVMIsAAllocaInst(value) ? LLVMGetAllocatedType(value) : NULL;
+}
+
+/* LLVM aligns a 128-bit integer to 8 bytes on amdgcn, and to 16 on the hosts. */
+static bool check_layout(LLVMModuleRef ir, LLVMTargetDataRef layout, LLVMValueRef value,
+                         LLVMValueRef owner, lower_error_t *error) {
+  LLVMTypeRef type = type_laid_out_by(value);
+  return !type ||
+         LLVMABISizeOfType(layout, type) == LLVMABISizeOfType(LLVMGetModuleDataLayout(ir), type) ||
+         chg_refuse(error,
+                    "'%s' has a struct that is padded for a 128-bit integer, which LLVM lays out "
+                    "differently on AMD GPUs; make the padding a member",
+                    chg_ir_name(owner));
+}
+
+static bool check_layouts(LLVMModuleRef ir, LLVMTargetMachineRef machine, lower_error_t *error) {
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+  bool same = true;
+  EACH_GLOBAL(global, ir) {
+    same = same && check_layout(ir, layout, global, global, error);
+  }
+  EACH_FUNCTION(function, ir) {
+    EACH_INSTRUCTION(instruction, function) {
+      same = same && check_layout(ir, layout, instruction, function, error);
+    }
+  }
+  LLVMDisposeTargetData(layout);
+  return same;
+}
+
+bool chg_amd_retarget(LLVMModuleRef ir, LLVMTargetMachineRef machine, lower_error_t *error) {
+  EACH_FUNCTION(function, ir) {
+    copy_in_callees(ir, function);
+  }
+  if (!check_layouts(ir, machine, error))
+    return false;
+  chg_shared_to_address_space(ir, AMD_SHARED_SPACE);
+  EACH_GLOBAL(global, ir) {
+    if (LLVMTypeOf(global) == chg_ir_pointer(ir))
+      move_global(ir, global);
+  }
+  chg_ir_retarget(ir, machine);
+  EACH_FUNCTION(function, ir) {
+    move_locals(function);
+  }
+  return true;
+}
+
+/* ---- Kernels ----
+ * A pointer is declared as HIP declares it. Anything else is so many bytes in the parameter
+ * buffer, so that its place there is the one that the container states. */
+
+typedef struct {
+  parameter_t parameter;
+  uint32_t size;
+  bool is_pointer;
+} slot_t;
+
+static slot_t slot_of(const lower_module_t *module, const code_kernel_t *kernel, LLVMValueRef entry,
+                      unsigned index) {
+  if (index == 0)
+    return (slot_t){{LLVMTypeOf(LLVMGetParam(entry, 0)), _Alignof(launch_state_t), false},
+                    sizeof(launch_state_t),
+                    false};
+  parameter_t parameter = chg_parameter(LLVMGetNamedFunction(module->ir, kernel->name), index - 1);
+  return (slot_t){parameter, kernel->params[index - 1].size,
+                  !parameter.by_address && parameter.type == chg_ir_pointer(module->ir)};
+}
+
+static LLVMValueRef take_argument(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef entry,
+                                  unsigned index, slot_t slot) {
+  LLVMModuleRef ir = LLVMGetGlobalParent(function);
+  LLVMValueRef given = LLVMGetParam(function, index);
+  if (!slot.is_pointer) {
+    LLVMAddAttributeAtIndex(
+        function, index + 1,
+        LLVMCreateTypeAttribute(LLVMGetModuleContext(ir), chg_ir_attribute_kind("byref"),
+                                LLVMArrayType2(chg_ir_integer(ir, 8), slot.size)));
+    chg_ir_add_attribute(function, (int)index + 1, "align", slot.parameter.alignment);
+  } else if (chg_ir_attribute(entry, (int)index + 1, "noalias")) {
+    chg_ir_add_attribute(function, (int)index + 1, "noalias", 0);
+  }
+  if (slot.is_pointer || slot.parameter.by_address)
+    return LLVMBuildAddrSpaceCast(builder, given, chg_ir_pointer(ir), "");
+  LLVMValueRef value = LLVMBuildLoad2(builder, slot.parameter.type, given, "");
+  LLVMSetAlignment(value, slot.parameter.alignment);
+  return value;
+}
+
+static void add_kernel(const lower_module_t *module, LLVMModuleRef ir,
+                       const code_kernel_t *kernel) {
+  LLVMValueRef entry = chg_take_body(ir, kernel->name);
+  chg_ir_add_attribute(entry, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+  unsigned count = kernel->param_count + 1;
+  LLVMTypeRef *types = chg_new_array(count, sizeof(LLVMTypeRef));
+  for (unsigned i = 0; i < count; i++)
+    types[i] = pointer_in(ir, slot_of(module, kernel, entry, i).is_pointer ? AMD_GLOBAL_SPACE
+                                                                           : AMD_CONSTANT_SPACE);
+  LLVMValueRef function =
+      LLVMAddFunction(ir, kernel->name, LLVMFunctionType(chg_ir_void(ir), types, count, false));
+  free(types);
+  LLVMSetFunctionCallConv(function, LLVMAMDGPUKERNELCallConv);
+  LLVMSetVisibility(function, LLVMProtectedVisibility);
+  chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
+  chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+  LLVMAddTargetDependentFunctionAttr(function, "amdgpu-flat-work-group-size", "1,1024");
+  /* Or a kernel with an indirect call would ask the driver for host calls and other services. */
+  LLVMAddTargetDependentFunctionAttr(function, "amdgpu-implicitarg-num-bytes", "0");
+
+  LLVMBuilderRef builder = chg_ir_begin(function);
+  LLVMValueRef *arguments = chg_new_array(count, sizeof(LLVMValueRef));
+  for (unsigned i = 0; i < count; i++)
+    arguments[i] = take_argument(builder, function, entry, i, slot_of(module, kernel, entry, i));
+  chg_call_body(builder, entry, arguments);
+  free(arguments);
+  LLVMBuildRetVoid(builder);
+  LLVMDisposeBuilder(builder);
+}
+
+void chg_amd_add_kernels(const lower_module_t *module, LLVMModuleRef ir) {
+  for (size_t k = 0; k < module->symbols.kernel_count; k++)
+    add_kernel(module, ir, &module->symbols.kernels[k]);
+}

@@ -127,6 +127,7 @@ include tests/doubles/local.mk
 include tests/conformance/local.mk
 include tests/glue/local.mk
 include tests/neighbours/local.mk
+include tests/sweep/local.mk
 if BUILD_KERNEL_COMPILER
 include tests/cc/local.mk
 endif

@@ -46,7 +46,11 @@ status_t chg_ring_take(lane_t *lane, size_t size, char **bytes) {
 
 static status_t poll_stage(stage_t *stage, bool *done) {
   moment_t moment = stage->used_until;
-  if (!stage->has_event || chg_known_done(moment))
+  /* It may have last served another device, whose loss must not fail this one's copies. */
+  *done = chg_known_done(moment) || moment.stream->device->lost;
+  if (*done)
+    return CHPL_GPU_OK;
+  if (!stage->has_event)
     return chg_poll(moment, done);
   TRY(chg_device_result(moment.stream->device,
                         chg_runtime.backend->event_query(stage->event, done)));

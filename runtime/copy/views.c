@@ -27,11 +27,12 @@ static int compare_views(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-/* Takes the view over. */
-static status_t add_view(view_t *view) {
+/* Takes the view over, and gives its address. */
+static status_t add_view(view_t *view, void **address) {
   pthread_mutex_lock(&lock);
   view_t **entry = (view_t **)tsearch(view, &views, compare_views);
   bool is_new = entry && ++(*entry)->count == 1;
+  *address = entry ? (*entry)->address : NULL;
   pthread_mutex_unlock(&lock);
   if (!is_new)
     free(view);
@@ -65,12 +66,11 @@ static status_t open_view(task_t *task, char *original, size_t size, chpl_gpu_ma
   *view = (view_t){original, original, size, !in_place && mode != CHPL_GPU_MAP_READ, 0};
   if (!in_place)
     view->address = view->room + ((uintptr_t)original - (uintptr_t)view->room) % KEPT_ALIGNMENT;
-  *address = view->address;
   status_t status = in_place || mode == CHPL_GPU_MAP_WRITE
                         ? wait_for_work(task)
                         : chg_copy(task, view->address, original, size, NO_COMM_ID);
   if (status == CHPL_GPU_OK)
-    return add_view(view);
+    return add_view(view, address);
   free(view);
   return status;
 }
@@ -96,7 +96,8 @@ static status_t map(task_t *task, void *original, size_t size, chpl_gpu_map_mode
 void *chpl_gpu_map(void *ptr, size_t n, chpl_gpu_map_mode_t mode, int32_t ln, int32_t fn) {
   task_t *task = chg_enter(ln, fn);
   void *address = NULL;
-  return chg_leave(task, map(task, ptr, n, mode, &address)) ? NULL : address;
+  chg_leave(task, map(task, ptr, n, mode, &address));
+  return address;
 }
 
 /* Nothing keeps a vendor's block or an image's global alive for a view. */

@@ -14,7 +14,7 @@ enum {
 };
 
 static struct {
-  heap_t *first, *homes[OWNERS][KINDS][ARENAS];
+  heap_t *first, *homes[OWNERS][KINDS][ARENAS][2];
 } on_device[GPU_MAX_DEVICES];
 static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
 
@@ -33,6 +33,7 @@ static heap_t *make_heap(const block_request_t *request) {
   heap->kind = request->kind;
   heap->memory = request->memory;
   heap->owner = request->owner;
+  heap->is_for_large = chg_request_is_large(request);
   heap->is_counted = request->owner == OWNER_CALLER && request->kind != CHPL_GPU_PTR_PINNED;
   heap->serial = made++ << SERIAL_BITS;
   first = &on_device[request->device->index].first;
@@ -52,9 +53,9 @@ static void note_collision(const heap_t *heap) {
 
 heap_t *chg_heap_lock_home(const block_request_t *request) {
   unsigned arena = request->owner == OWNER_CALLER ? thread.arena : 0;
-  heap_t **home =
-      &on_device[request->device->index]
-           .homes[request->owner - OWNER_CALLER][request->kind - CHPL_GPU_PTR_DEVICE][arena];
+  heap_t **home = &on_device[request->device->index]
+                       .homes[request->owner - OWNER_CALLER][request->kind - CHPL_GPU_PTR_DEVICE]
+                             [arena][chg_request_is_large(request)];
   heap_t *heap = PEEK(*home);
   if (!heap) {
     pthread_mutex_lock(&making);

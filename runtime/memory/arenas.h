@@ -1,5 +1,5 @@
-/* The heaps. Each kind of memory on each device has one, and more only for threads that keep
- * meeting each other there. */
+/* The heaps. Each kind of memory on each device has one for small blocks and one for large, and
+ * more only for threads that keep meeting each other there. */
 #ifndef CHG_ARENAS_H
 #define CHG_ARENAS_H
 

@@ -44,6 +44,7 @@ typedef struct heap {
   chpl_gpu_ptr_kind_t kind;
   gpu_memory_t memory;
   owner_t owner;
+  bool is_for_large;
   bool is_counted; /* in the statistics and against the limit */
 
   /* Other threads read these, to find the peak: it is no higher while in_use is within mark. */
@@ -64,6 +65,11 @@ typedef struct heap {
   queue_t clean;
   obituary_t obituaries[OBITUARIES];
 } heap_t;
+
+/* Small blocks have heaps of their own, since among large ones they would keep gaps apart. */
+static inline bool chg_request_is_large(const block_request_t *request) {
+  return request->size >= (size_t)1 << 20;
+}
 
 static inline size_t chg_request_span(const block_request_t *request) {
   return round_up(request->size, GRANULE);

@@ -18,8 +18,9 @@ typedef struct {
   heap_t *heap;
   item_t *items;
   size_t count;
-  queue_t gaps; /* where blocks may go; all copies are on one lane, so a gap is usable at once */
-  queue_t left; /* of a slab that is being given up */
+  /* All copies are on one lane, so these gaps can be used at once. */
+  queue_t gaps; /* in the slabs that are to be filled */
+  queue_t near; /* in the slab whose blocks are moving */
 } packing_t;
 
 static int in_packing_order(const void *left, const void *right) {
@@ -69,17 +70,17 @@ static void rank_slabs(packing_t *packing) {
 }
 
 /* With the lock. */
-static extent_t *claim(packing_t *packing, extent_t *extent) {
-  if (extent->queue != &packing->heap->clean)
+static extent_t *claim(packing_t *packing, extent_t *extent, queue_t *queue) {
+  if (extent->queue != &packing->heap->clean && extent->queue != &packing->near)
     return extent;
   chg_heap_withdraw(extent);
-  return chg_heap_put(packing->heap, extent, &packing->gaps, 0);
+  return chg_heap_put(packing->heap, extent, queue, 0);
 }
 
 /* With the lock. */
 static void claim_slab(packing_t *packing, const slab_t *slab) {
   for (extent_t *extent = slab->first; extent; extent = extent->after)
-    extent = claim(packing, extent);
+    extent = claim(packing, extent, &packing->gaps);
 }
 
 static bool has_listed_block(const slab_t *slab) {
@@ -92,11 +93,13 @@ static bool has_listed_block(const slab_t *slab) {
 /* With the lock. Takes what the block will cover that is not its own already, or gives NULL. */
 static extent_t *take_target(packing_t *packing, const extent_t *block, bool *slides) {
   extent_t *gap = chg_bins_find(&packing->gaps.bins, block->span, block->alignment, PROBES);
+  if (!gap)
+    gap = chg_bins_find(&packing->near.bins, block->span, block->alignment, PROBES);
   *slides = !gap;
   if (gap)
     return chg_heap_carve(packing->heap, gap, block->span, block->alignment);
   gap = block->before;
-  if (!gap || gap->queue != &packing->gaps)
+  if (!gap || gap->queue != &packing->near)
     return NULL;
   size_t padding = chg_padding(gap->start, block->alignment);
   return padding < gap->span
@@ -105,8 +108,7 @@ static extent_t *take_target(packing_t *packing, const extent_t *block, bool *sl
 }
 
 /* With the lock. */
-static void relocate(packing_t *packing, item_t *item, extent_t *target, bool slides,
-                     queue_t *vacated) {
+static void relocate(packing_t *packing, item_t *item, extent_t *target, bool slides) {
   heap_t *heap = packing->heap;
   extent_t *old = item->block;
   size_t size = old->size, span = old->span, alignment = old->alignment;
@@ -118,7 +120,7 @@ static void relocate(packing_t *packing, item_t *item, extent_t *target, bool sl
     chg_heap_join(heap, target);
     old = chg_heap_split(heap, target, span);
   }
-  chg_heap_put(heap, old, vacated, 0);
+  chg_heap_put(heap, old, &packing->near, 0);
   chg_heap_issue(heap, target, size, alignment, site);
   item->block = target;
 }
@@ -150,7 +152,7 @@ static status_t copy_down(const packing_t *packing, char *to, char *from, size_t
 }
 
 /* Enters and leaves with the lock, but copies without it. */
-static status_t move_block(packing_t *packing, item_t *item, queue_t *vacated) {
+static status_t move_block(packing_t *packing, item_t *item) {
   heap_t *heap = packing->heap;
   const extent_t *block = item->block;
   if (!chg_heap_provide(heap))
@@ -163,7 +165,7 @@ static status_t move_block(packing_t *packing, item_t *item, queue_t *vacated) {
   status_t status = copy_down(packing, (char *)target->start, (char *)block->start, block->size);
   seqlock_take(&heap->lock);
   if (status == CHPL_GPU_OK)
-    relocate(packing, item, target, slides, vacated);
+    relocate(packing, item, target, slides);
   else
     chg_heap_put(heap, target, &packing->gaps, 0);
   return status;
@@ -180,9 +182,9 @@ static status_t compact(packing_t *packing) {
     for (size_t end = end_of_slab(packing, i); i < end; i++) {
       extent_t *block = packing->items[i].block;
       for (extent_t *at = block->before; at && at->start >= passed; at = at->before)
-        at = claim(packing, at);
+        at = claim(packing, at, &packing->near);
       passed = block->start + block->span;
-      TRY(move_block(packing, &packing->items[i], &packing->gaps));
+      TRY(move_block(packing, &packing->items[i]));
     }
     claim_slab(packing, slab);
   }
@@ -198,7 +200,7 @@ static status_t finish(packing_t *packing, status_t status) {
     chg_task_block_until_idle(packing->task);
   seqlock_take(&heap->lock);
   for (extent_t *gap; (gap = chg_bins_from(&packing->gaps.bins, 0)) ||
-                      (gap = chg_bins_from(&packing->left.bins, 0));) {
+                      (gap = chg_bins_from(&packing->near.bins, 0));) {
     chg_heap_withdraw(gap);
     chg_heap_put(heap, gap, &heap->clean, 0);
   }
@@ -221,7 +223,7 @@ static status_t exchange_slab(packing_t *packing, size_t first, size_t end) {
     return status == CHPL_GPU_ERR_OUT_OF_MEMORY ? CHPL_GPU_OK : status;
   chg_heap_put(heap, whole, &packing->gaps, 0);
   for (size_t i = first; i < end && status == CHPL_GPU_OK; i++)
-    status = move_block(packing, &packing->items[i], &packing->left);
+    status = move_block(packing, &packing->items[i]);
   seqlock_drop(&heap->lock);
   return finish(packing, status);
 }

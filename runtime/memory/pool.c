@@ -6,7 +6,7 @@
 
 enum {
   DRIVER_PAGE = 2 << 20, /* what drivers take from a device at a time */
-  GROWTH_SHARE = 12,     /* a heap grows by at least this part of its size */
+  GROWTH_SHARE = 32,     /* a heap grows by at least this part of its size */
   LARGEST_STEP = 1 << 30,
   LARGEST_PINNED_STEP = 64 << 20, /* locking pages takes time */
   LIMIT_SHARE = 64,               /* under a limit, the first slabs are at most this part of it */
@@ -81,7 +81,8 @@ static bool borrow(heap_t *home, const block_request_t *request, block_grant_t *
     seqlock_take(&heap->lock);
     extent_t *gap = find_gap(heap, request, QUICK_PROBES);
     if (gap && !gap->slab->is_reserved &&
-        __atomic_add_fetch(&home->borrowed, 1, __ATOMIC_RELAXED) > BORROWS_BEFORE_GROWING)
+        (heap->is_for_large != home->is_for_large ||
+         __atomic_add_fetch(&home->borrowed, 1, __ATOMIC_RELAXED) > BORROWS_BEFORE_GROWING))
       gap = NULL;
     if (use_gap(heap, gap, request, grant))
       return true;

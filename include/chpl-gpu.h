@@ -63,6 +63,10 @@ void chpl_gpu_pop_error_handler(void);
 chpl_gpu_status_t chpl_gpu_last_error(void);
 /* Valid until the task's next error; NULL if it has had none. */
 const chpl_gpu_error_t *chpl_gpu_last_error_info(void);
+/* For a library built on this one. Raises an error, or, inside another call, notes the message
+ * that the outer call raises if it gets this code back. Gives the code. */
+__attribute__((format(printf, 2, 3))) chpl_gpu_status_t chpl_gpu_fail(chpl_gpu_status_t code,
+                                                                      const char *format, ...);
 /* An index for `fn`; the same name gives the same index. */
 int32_t chpl_gpu_register_filename(const char *name);
 
@@ -86,6 +90,49 @@ chpl_gpu_status_t chpl_gpu_set_option(const char *variable, const char *value);
 /* The value in force, in its canonical spelling. */
 const char *chpl_gpu_get_option(const char *variable);
 
+/* Before init. This process is one of `count` that see the same GPUs, and uses its part of them,
+ * numbered from 0: several if there are enough, else one that it shares. (0, 1) is all. */
+chpl_gpu_status_t chpl_gpu_share_devices(int index, int count);
+
+/* ---- Transports ----
+ * A transport carries the comm calls that name another node; <chpl-gpu-mpi.h> has one. */
+
+enum { CHPL_GPU_MAX_STRIDE_LEVELS = 32 };
+
+/* As in the strided calls, but in bytes. With 0 levels it is count[0] bytes in a row. */
+typedef struct {
+  void *base;
+  int32_t levels;
+  const size_t *count, *strides;
+} chpl_gpu_span_t;
+
+/* Only the runtime makes one, so it can grow. The spans have the same levels and counts. */
+typedef struct {
+  c_nodeid_t node; /* the other one, which exists */
+  chpl_gpu_span_t local, remote;
+  size_t bytes; /* more than 0 */
+  int32_t commID;
+  /* As the caller gave it. For the counters, a transport may set it to the device that holds the
+   * remote bytes, or to c_sublocid_none if they are not CHPL_GPU_PTR_DEVICE. */
+  c_sublocid_t remote_subloc;
+} chpl_gpu_transfer_t;
+
+/* Runs in the calling task, whose earlier work is done, and returns once the data has arrived. It
+ * may call chpl-gpu, which then raises nothing, and fails by returning chpl_gpu_fail(...). */
+typedef chpl_gpu_status_t (*chpl_gpu_transfer_fn_t)(chpl_gpu_transfer_t *transfer);
+
+/* Members past `size` count as NULL. */
+typedef struct {
+  size_t size; /* sizeof(chpl_gpu_transport_t) */
+  c_nodeid_t node, node_count;
+  chpl_gpu_transfer_fn_t put, get;                 /* for 0 levels */
+  chpl_gpu_transfer_fn_t put_strided, get_strided; /* if NULL, put or get takes each run */
+} chpl_gpu_transport_t;
+
+/* Before or after init, while no transfer is under way. The struct is copied, and stands in for the
+ * hooks' transport and node until NULL removes it. */
+chpl_gpu_status_t chpl_gpu_set_transport(const chpl_gpu_transport_t *transport);
+
 /* ---- Hooks ---- */
 
 /* How a language runtime supplies its tasks, names and objects. Any member may be NULL, and
@@ -103,8 +150,10 @@ typedef struct {
   const char *(*filename)(int32_t fn);
   /* The host's copy of a privatized object, for chpl_gpu_pid_offload. */
   void *(*privatized_object)(int64_t pid);
-  /* This process's node. Default: 0. */
+  /* This process's node, where there is no transport. Default: 0. */
   c_nodeid_t (*node_id)(void);
+  /* The way to other nodes. It is copied, and its functions may call chpl-gpu. */
+  const chpl_gpu_transport_t *transport;
 } chpl_gpu_hooks_t;
 
 /* Before init. The struct is copied; NULL restores the defaults. */
@@ -310,6 +359,23 @@ void chpl_gpu_comm_get_strd(c_sublocid_t dst_subloc, void *dst, size_t *dststrid
                             c_nodeid_t src_node, c_sublocid_t src_subloc, void *src,
                             size_t *srcstrides, size_t *count, int32_t levels, size_t elem_size,
                             int32_t commID, int32_t ln, int32_t fn);
+
+/* ---- For transports ---- */
+
+/* The first call of a thread that serves other nodes: it stays a task of its own, and the hooks
+ * for tasks are never called on it. */
+void chpl_gpu_transport_claim_thread(void);
+/* Fails unless the span lies inside one live block, or in registered memory. */
+chpl_gpu_status_t chpl_gpu_transport_admit(const chpl_gpu_span_t *span);
+/* Uncounted copies between a span and its bytes in a row. With a NULL `pending` they wait. */
+chpl_gpu_status_t chpl_gpu_transport_pack(void *buffer, const chpl_gpu_span_t *span,
+                                          chpl_gpu_event_t **pending);
+chpl_gpu_status_t chpl_gpu_transport_unpack(const chpl_gpu_span_t *span, const void *buffer,
+                                            chpl_gpu_event_t **pending);
+/* Destroys `*pending`, and makes it NULL, once its copy is done or has failed. */
+chpl_gpu_status_t chpl_gpu_transport_poll(chpl_gpu_event_t **pending);
+/* Waits as the runtime does, between two looks at what is awaited. `*since` starts as 0. */
+void chpl_gpu_transport_pause(uint64_t *since);
 
 /* ---- Reductions, scans and sorts ---- */
 

@@ -2,36 +2,30 @@
  * is on the host; the numbers are only checked. */
 #include "runtime/copy/copy.h"
 #include "runtime/core/event.h"
-#include "runtime/core/hooks.h"
+#include "runtime/nodes/transport.h"
 
-typedef struct {
-  c_nodeid_t node;
-  c_sublocid_t dst, src;
-} locales_t;
-
-static status_t check(const task_t *task, locales_t locales) {
+static status_t check_device(const task_t *task, c_sublocid_t subloc) {
   TRY(chg_require_running(task));
-  REQUIRE(locales.node == chg_node(),
-          "node %d cannot be reached: this is node %d, with no transport", locales.node,
-          chg_node());
   device_t *device;
-  c_sublocid_t highest = MAX(locales.dst, locales.src);
-  return highest < 0 ? CHPL_GPU_OK : chg_device_find(task, highest, &device);
+  return subloc < 0 ? CHPL_GPU_OK : chg_device_find(task, subloc, &device);
 }
 
-static void copy(locales_t locales, void *dst, const void *src, size_t n, int32_t comm_id,
-                 int32_t ln, int32_t fn) {
-  task_t *task = chg_enter(ln, fn);
-  status_t status = check(task, locales);
-  chg_leave(task, status == CHPL_GPU_OK ? chg_copy(task, dst, src, n, comm_id) : status);
+static status_t communicate(task_t *task, const comm_call_t *call) {
+  if (call->node != chg_node()) {
+    TRY(check_device(task, call->is_put ? call->src_subloc : call->dst_subloc));
+    return chg_transfer(task, call);
+  }
+  TRY(check_device(task, MAX(call->dst_subloc, call->src_subloc)));
+  return chg_copy_strided(task, call->dst, call->src, &call->strides, call->comm_id);
 }
 
-static void copy_strided(locales_t locales, void *dst, const void *src, strides_t strides,
-                         int32_t comm_id, int32_t ln, int32_t fn) {
+static void comm(comm_call_t call, int32_t ln, int32_t fn) {
   task_t *task = chg_enter(ln, fn);
-  status_t status = check(task, locales);
-  chg_leave(task,
-            status == CHPL_GPU_OK ? chg_copy_strided(task, dst, src, &strides, comm_id) : status);
+  chg_leave(task, communicate(task, &call));
+}
+
+static strides_t in_a_row(const size_t *size) {
+  return (strides_t){.counts = size, .element_size = 1};
 }
 
 void *chpl_gpu_memset(void *dst, uint8_t value, size_t n) {
@@ -41,7 +35,9 @@ void *chpl_gpu_memset(void *dst, uint8_t value, size_t n) {
 
 void chpl_gpu_memcpy(c_sublocid_t dst_subloc, void *dst, c_sublocid_t src_subloc, const void *src,
                      size_t n, int32_t commID, int32_t ln, int32_t fn) {
-  copy((locales_t){chg_node(), dst_subloc, src_subloc}, dst, src, n, commID, ln, fn);
+  task_t *task = chg_enter(ln, fn);
+  status_t status = check_device(task, MAX(dst_subloc, src_subloc));
+  chg_leave(task, status == CHPL_GPU_OK ? chg_copy(task, dst, src, n, commID) : status);
 }
 
 void chpl_gpu_copy_host_to_device(c_sublocid_t device, void *dst, const void *src, size_t n,
@@ -85,27 +81,29 @@ void chpl_gpu_comm_wait(void *handle) {
 void chpl_gpu_comm_put(c_nodeid_t dst_node, c_sublocid_t dst_subloc, void *dst,
                        c_sublocid_t src_subloc, void *src, size_t n, int32_t commID, int32_t ln,
                        int32_t fn) {
-  copy((locales_t){dst_node, dst_subloc, src_subloc}, dst, src, n, commID, ln, fn);
+  comm((comm_call_t){true, dst_node, dst_subloc, src_subloc, dst, src, in_a_row(&n), commID}, ln,
+       fn);
 }
 
 void chpl_gpu_comm_get(c_sublocid_t dst_subloc, void *dst, c_nodeid_t src_node,
                        c_sublocid_t src_subloc, void *src, size_t n, int32_t commID, int32_t ln,
                        int32_t fn) {
-  copy((locales_t){src_node, dst_subloc, src_subloc}, dst, src, n, commID, ln, fn);
+  comm((comm_call_t){false, src_node, dst_subloc, src_subloc, dst, src, in_a_row(&n), commID}, ln,
+       fn);
 }
 
 void chpl_gpu_comm_put_strd(c_sublocid_t src_subloc, void *dst, size_t *dststrides,
                             c_nodeid_t dst_node, c_sublocid_t dst_subloc, void *src,
                             size_t *srcstrides, size_t *count, int32_t levels, size_t elem_size,
                             int32_t commID, int32_t ln, int32_t fn) {
-  copy_strided((locales_t){dst_node, dst_subloc, src_subloc}, dst, src,
-               (strides_t){dststrides, srcstrides, count, levels, elem_size}, commID, ln, fn);
+  strides_t strides = {dststrides, srcstrides, count, levels, elem_size};
+  comm((comm_call_t){true, dst_node, dst_subloc, src_subloc, dst, src, strides, commID}, ln, fn);
 }
 
 void chpl_gpu_comm_get_strd(c_sublocid_t dst_subloc, void *dst, size_t *dststrides,
                             c_nodeid_t src_node, c_sublocid_t src_subloc, void *src,
                             size_t *srcstrides, size_t *count, int32_t levels, size_t elem_size,
                             int32_t commID, int32_t ln, int32_t fn) {
-  copy_strided((locales_t){src_node, dst_subloc, src_subloc}, dst, src,
-               (strides_t){dststrides, srcstrides, count, levels, elem_size}, commID, ln, fn);
+  strides_t strides = {dststrides, srcstrides, count, levels, elem_size};
+  comm((comm_call_t){false, src_node, dst_subloc, src_subloc, dst, src, strides, commID}, ln, fn);
 }

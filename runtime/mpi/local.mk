@@ -1,1 +1,31 @@
-# libchplgpu-mpi.
+# libchplgpu-mpi, and the runtime's side of any transport.
+
+libchplgpu_la_SOURCES += \
+  runtime/nodes/services.c \
+  runtime/nodes/share.c \
+  runtime/nodes/share.h \
+  runtime/nodes/transport.c \
+  runtime/nodes/transport.h
+
+if HAVE_MPI
+AM_CPPFLAGS += $(MPI_CPPFLAGS)
+LINT_CPPFLAGS += $(MPI_CPPFLAGS)
+include_HEADERS += include/chpl-gpu-mpi.h
+pkgconfig_DATA += chpl-gpu-mpi.pc
+
+lib_LTLIBRARIES += libchplgpu-mpi.la
+libchplgpu_mpi_la_SOURCES = \
+  runtime/mpi/caller.c \
+  runtime/mpi/flow.c \
+  runtime/mpi/flow.h \
+  runtime/mpi/job.c \
+  runtime/mpi/protocol.h \
+  runtime/mpi/server.c
+libchplgpu_mpi_la_LIBADD = libchplgpu.la $(MPI_LIBS)
+# nodelete: its exit handler outlives a plugin that brought it in.
+libchplgpu_mpi_la_LDFLAGS = -version-info $(ABI_VERSION) -Wl,-z,nodelete
+endif
+
+include tests/mpi/local.mk
+include examples/cg-mpi/local.mk
+include bench/nodes/local.mk

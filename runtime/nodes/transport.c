@@ -1,0 +1,90 @@
+#include "runtime/nodes/transport.h"
+
+#include "runtime/diag/counters.h"
+#include "runtime/launch/reports.h"
+
+_Static_assert((int)CHPL_GPU_MAX_STRIDE_LEVELS == (int)MAX_LEVELS, "the header states the limit");
+
+static status_t check_node(const chpl_gpu_transport_t *transport, c_nodeid_t node) {
+  REQUIRE(transport, "node %d cannot be reached: this is node %d, with no transport", node,
+          chg_node());
+  REQUIRE(node >= 0 && node < transport->node_count, "there is no node %d: they are 0 to %d", node,
+          transport->node_count - 1);
+  return CHPL_GPU_OK;
+}
+
+static void *start_of_run(const chpl_gpu_span_t *span, size_t run) {
+  char *start = span->base;
+  for (int32_t k = 1; run; run /= span->count[k++])
+    start += run % span->count[k] * span->strides[k - 1];
+  return start;
+}
+
+static status_t carry_each_run(chpl_gpu_transfer_fn_t carry, chpl_gpu_transfer_t *whole) {
+  chpl_gpu_transfer_t part = *whole;
+  part.local.levels = part.remote.levels = 0;
+  part.bytes = whole->local.count[0];
+  for (size_t run = 0; run < whole->bytes / part.bytes; run++) {
+    part.local.base = start_of_run(&whole->local, run);
+    part.remote.base = start_of_run(&whole->remote, run);
+    TRY(carry(&part));
+  }
+  whole->remote_subloc = part.remote_subloc;
+  return CHPL_GPU_OK;
+}
+
+static status_t carry(task_t *task, const chpl_gpu_transport_t *transport, bool is_put,
+                      chpl_gpu_transfer_t *transfer) {
+  chpl_gpu_transfer_fn_t strided = is_put ? transport->put_strided : transport->get_strided;
+  task->errors.noted.message[0] = '\0';
+  status_t status = transfer->local.levels && strided
+                        ? strided(transfer)
+                        : carry_each_run(is_put ? transport->put : transport->get, transfer);
+  if (status != CHPL_GPU_OK && !*chg_failure_text())
+    chg_fail(status, "the transfer with node %d failed, and the transport did not say why",
+             transfer->node);
+  return status;
+}
+
+static void count(const task_t *task, bool is_put, const region_t *local,
+                  const chpl_gpu_transfer_t *transfer) {
+  region_t remote = {.kind = transfer->remote_subloc < 0 ? CHPL_GPU_PTR_HOST : CHPL_GPU_PTR_DEVICE,
+                     .device = transfer->remote_subloc};
+  chg_count_copy(task->site, is_put ? &remote : local, is_put ? local : &remote, transfer->bytes,
+                 transfer->commID);
+}
+
+status_t chg_transfer(task_t *task, const comm_call_t *call) {
+  const chpl_gpu_transport_t *transport = chg_transport();
+  TRY(check_node(transport, call->node));
+  TRY(chg_require_not_recording(task, "transfer to or from another node"));
+  measures_t measures;
+  TRY(chg_strides_measure(&call->strides, &measures));
+  if (!measures.size)
+    return CHPL_GPU_OK;
+
+  size_t counts[MAX_LEVELS + 1], dst_strides[MAX_LEVELS + 1], src_strides[MAX_LEVELS + 1];
+  for (uint32_t k = 0; k < measures.shape.depth; k++) {
+    counts[k] = measures.shape.levels[k].count;
+    dst_strides[k] = measures.shape.levels[k].dst_stride;
+    src_strides[k] = measures.shape.levels[k].src_stride;
+  }
+  int32_t levels = (int32_t)measures.shape.depth - 1;
+  chpl_gpu_span_t dst = {call->dst, levels, counts, dst_strides + 1};
+  chpl_gpu_span_t src = {call->src, levels, counts, src_strides + 1};
+  bool is_put = call->is_put;
+  chpl_gpu_transfer_t transfer = {.node = call->node,
+                                  .local = is_put ? src : dst,
+                                  .remote = is_put ? dst : src,
+                                  .bytes = measures.size,
+                                  .commID = call->comm_id,
+                                  .remote_subloc = is_put ? call->dst_subloc : call->src_subloc};
+  region_t local;
+  TRY(chg_region_of_range(transfer.local.base, is_put ? measures.src_extent : measures.dst_extent,
+                          is_put ? "the put's source" : "the get's destination", &local));
+  TRY(chg_task_wait_in_order(task));
+  TRY(chg_reports_collect(task));
+  TRY(carry(task, transport, is_put, &transfer));
+  count(task, is_put, &local, &transfer);
+  return CHPL_GPU_OK;
+}

@@ -1,0 +1,226 @@
+/* Tests that each need a job of their own. The argument names one. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/mpi/ring.h"
+
+static void start_all(void) {
+  start_mpi(MPI_THREAD_MULTIPLE);
+  chpl_gpu_mpi_init(ring);
+  chpl_gpu_init();
+}
+
+/* Each rank puts its number into the next, in small and in large. */
+static void pass_ranks_round(void) {
+  int32_t *inbox = memory_of_kind(CHPL_GPU_PTR_DEVICE, LARGE), *theirs = next_ranks(inbox);
+  int32_t *mine = memory_of_kind(CHPL_GPU_PTR_PINNED, LARGE);
+  mine[1] = 1 + rank;
+  PUT(theirs, mine, LARGE);
+  PUT(theirs, mine + 1, 4);
+  meet();
+  CHECK(read_int(inbox) == 1 + previous && read_int(inbox + 1) == 1 + previous);
+  release(inbox), release(mine);
+}
+
+/* Rank 0's side is never touched but for its marks, so only rank 1 needs that much memory. */
+static void huge_transfers_arrive(void) {
+  start_all();
+  size_t count = ((size_t)1 << 29) + 300001, bytes = count * sizeof(int32_t);
+  const size_t marks[] = {0, count / 2, ((size_t)1 << 29) - 1, (size_t)1 << 29, count - 1};
+  int32_t *mine = rank ? chpl_gpu_alloc(CHPL_GPU_PTR_DEVICE, 0, bytes, 0, HERE)
+                       : mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  CHECK(mine != MAP_FAILED);
+  if (!rank) {
+    madvise(mine, bytes, MADV_HUGEPAGE);
+    chpl_gpu_hostmem_register(mine, bytes);
+  }
+  int32_t *theirs = next_ranks(mine);
+  for (int32_t caller = 0; caller < 2; caller++) {
+    for (int32_t i = 0; !rank && i < (int32_t)COUNT_OF(marks); i++)
+      mine[marks[i]] = 10 * i + caller + 1;
+    meet();
+    if (rank == 0 && caller == 0)
+      PUT(theirs, mine, bytes);
+    if (rank == 1 && caller == 1)
+      GET(mine, theirs, bytes);
+    meet();
+    for (int32_t i = 0; i < (int32_t)COUNT_OF(marks); i++)
+      CHECK(read_int(mine + marks[i]) == 10 * i + caller + 1);
+  }
+}
+
+static pthread_t language_thread;
+static atomic_bool hooks_have_yielded;
+
+static void **task_slot(void) {
+  static void *slot;
+  CHECK(pthread_equal(pthread_self(), language_thread));
+  return &slot;
+}
+
+static void yield(void) {
+  task_slot();
+  hooks_have_yielded = true;
+  sched_yield();
+}
+
+static c_sublocid_t requested_device(void) {
+  task_slot();
+  return 0;
+}
+
+/* They are set after mpi_init, used by the caller's waits, and never called by the server. */
+static void hooks_are_kept(void) {
+  start_mpi(MPI_THREAD_MULTIPLE);
+  chpl_gpu_mpi_init(ring);
+  language_thread = pthread_self();
+  chpl_gpu_set_hooks(&(chpl_gpu_hooks_t){.size = sizeof(chpl_gpu_hooks_t),
+                                         .task_slot = task_slot,
+                                         .yield = yield,
+                                         .requested_device = requested_device});
+  chpl_gpu_init();
+  CHECK(chpl_gpu_running_on_gpu_locale());
+  pass_ranks_round();
+  int32_t *pinned = memory_of_kind(CHPL_GPU_PTR_PINNED, 4), *theirs = next_ranks(pinned), value;
+  hooks_have_yielded = false;
+  /* No device is involved, so only the wait for a server that has gone to sleep can yield. */
+  for (int tries = 0; tries < 100 && !hooks_have_yielded; tries++) {
+    usleep(20000);
+    GET(&value, theirs, 4);
+  }
+  CHECK(hooks_have_yielded);
+  chpl_gpu_mpi_finalize();
+  CHECK(chpl_gpu_running_on_gpu_locale());
+}
+
+static void calls_come_in_any_order(void) {
+  CHECK_ERROR(INVALID, "before MPI_Init_thread", chpl_gpu_mpi_init(MPI_COMM_WORLD));
+  start_mpi(MPI_THREAD_MULTIPLE);
+  CHECK_ERROR(INVALID, "without chpl_gpu_mpi_init", chpl_gpu_mpi_finalize());
+  CHECK_ERROR(INVALID, "MPI_COMM_NULL", chpl_gpu_mpi_init(MPI_COMM_NULL));
+
+  /* Rank 1 has not started its runtime, and the others have loaded their kernels. */
+  int32_t value = 0;
+  if (rank != 1) {
+    chpl_gpu_init();
+    CHECK(node_in_kernel() == 0);
+  }
+  chpl_gpu_mpi_init(ring);
+  CHECK_ERROR(INVALID, "already", chpl_gpu_mpi_init(ring));
+  if (rank == 0)
+    CHECK_ERROR(INVALID, "node 1: called before chpl_gpu_init", PUT(&value, &value, 4));
+  meet();
+  if (rank == 1)
+    chpl_gpu_init();
+  CHECK(node_in_kernel() == rank);
+  pass_ranks_round();
+  chpl_gpu_finalize();
+  chpl_gpu_mpi_finalize();
+  CHECK(chpl_gpu_num_devices == -1);
+
+  /* Again in pairs, in reverse order, and left for MPI_Finalize to end. */
+  chpl_gpu_init();
+  CHECK_ERROR(INVALID, "no transport",
+              chpl_gpu_comm_put(1, HOST, &value, HOST, &value, 4, 0, HERE));
+  MPI_Comm pair;
+  MPI_Comm_split(ring, rank / 2, -rank, &pair);
+  join_ring(pair);
+  chpl_gpu_mpi_init(pair);
+  CHECK(node_in_kernel() == rank);
+  pass_ranks_round();
+  MPI_Comm_free(&pair);
+  MPI_Finalize();
+  CHECK(node_in_kernel() == 0);
+  CHECK_ERROR(INVALID, "after MPI_Finalize", chpl_gpu_mpi_init(MPI_COMM_WORLD));
+}
+
+static void too_few_threads_are_refused(void) {
+  start_mpi(MPI_THREAD_FUNNELED);
+  CHECK_ERROR(UNSUPPORTED, "needs MPI_THREAD_MULTIPLE, but MPI provides MPI_THREAD_FUNNELED",
+              chpl_gpu_mpi_init(ring));
+}
+
+/* Rank 0 waits for ever, unless rank 1's error ends it. */
+static void an_error_ends_the_job(void) {
+  start_all();
+  if (rank == 1)
+    chpl_gpu_comm_get(HOST, &rank, ranks, HOST, &rank, sizeof rank, 0, HERE);
+  meet();
+}
+
+static void *driver_function(const char *name) {
+  void *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
+  CHECK(function);
+  return function;
+}
+
+static bool has_context(int ordinal) {
+  int (*get_state)(int, unsigned *, int *) = driver_function("cuDevicePrimaryCtxGetState");
+  int active = 0;
+  CHECK(get_state(ordinal, &(unsigned){0}, &active) == 0);
+  return active;
+}
+
+/* Five GPUs among two ranks, or two among four. Other libraries still see them all. */
+static void gpus_are_shared(void) {
+  start_all();
+  int total = ranks == 2 ? 5 : 2, visible = 0;
+  int first = ranks == 2 ? 2 * rank : rank / 2, count = ranks == 2 ? 2 + rank : 1;
+  CHECK(chpl_gpu_num_devices == count);
+  for (int device = 0; device < count; device++) {
+    CHECK(!has_context(first + device));
+    chpl_gpu_set_device(device);
+    CHECK(node_in_kernel() == rank && has_context(first + device));
+  }
+  pass_ranks_round();
+  int (*get_count)(int *) = driver_function("cuDeviceGetCount");
+  CHECK(get_count(&visible) == 0 && visible == total);
+  for (int ordinal = 0; ordinal < total; ordinal++)
+    CHECK(has_context(ordinal) == (ordinal >= first && ordinal < first + count));
+}
+
+/* Rank 1's kernel faults, on the double alone, and nobody on that rank has noticed yet. */
+static void a_lost_device_fails_the_transfer(void) {
+  start_all();
+  driver_function("gpu_double_calls");
+  int32_t *block = memory_of_kind(CHPL_GPU_PTR_DEVICE, LARGER), *theirs = next_ranks(block);
+  PUT(theirs, block, LARGER);
+  meet();
+  if (rank == 1) {
+    chpl_gpu_push_error_handler(NULL, NULL);
+    chpl_gpu_set_task_sync(false);
+    LAUNCH("read_node", &(void *){NULL});
+    int (*synchronize)(void *) = driver_function("cuStreamSynchronize");
+    CHECK(synchronize(chpl_gpu_native_stream()) != 0);
+  }
+  meet();
+  if (rank == 0) {
+    CHECK_ERROR(DEVICE, "cannot get from node 1", GET(block, theirs, LARGER));
+    CHECK_ERROR(DEVICE, "cannot put to node 1", PUT(theirs, block, LARGER));
+    CHECK_ERROR(DEVICE, "lost", GET(block, theirs, 8));
+    CHECK(node_in_kernel() == 0);
+  }
+}
+
+int main(int argc, char **argv) {
+  static const test_t tests[] = {
+      TEST(huge_transfers_arrive),           TEST(hooks_are_kept),
+      TEST(calls_come_in_any_order),         TEST(too_few_threads_are_refused),
+      TEST(an_error_ends_the_job),           TEST(gpus_are_shared),
+      TEST(a_lost_device_fails_the_transfer)};
+  const test_t *test = tests;
+  while (argc == 2 && test < tests + COUNT_OF(tests) && strcmp(test->name, argv[1]) != 0)
+    test++;
+  CHECK(argc == 2 && test < tests + COUNT_OF(tests));
+  test->run();
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  if (!finalized)
+    MPI_Finalize();
+  puts("all done");
+}

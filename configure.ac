@@ -47,6 +47,7 @@ $PACKAGE_STRING, for $host, to be installed in $prefix
     NVIDIA maths       $chg_libdevice_summary
     NVIDIA cubins      $chg_ptxas_summary
     AMD maths          $chg_rocm_summary
+  libchplgpu-mpi       $chg_mpi_summary
   Tests                $chg_cmocka_summary
   CUDA C comparisons   $chg_nvcc_summary
   OpenMP comparisons   $chg_openmp_summary

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/core/error.h"
+#include "runtime/nodes/share.h"
 
 const backend_entry_t chg_backends[BACKEND_COUNT] = {
 #if CHPL_GPU_HAS_CUDA
@@ -60,7 +61,7 @@ status_t chg_backend_choose(const setting_value_t *settings, const gpu_backend_t
     if (status == CHPL_GPU_OK) {
       if (any && entry->backend == &chg_cpu_backend)
         warn_of_cpu(settings, reasons);
-      *backend = entry->backend;
+      *backend = chg_share_apply(entry->backend, device_count);
       *device_count = allowed_devices(settings[SETTING_DEVICE_COUNT].number, *device_count);
       return CHPL_GPU_OK;
     }

@@ -55,7 +55,7 @@ status_t chg_copy(task_t *task, void *dst, const void *src, size_t size, int32_t
   if (!size)
     return CHPL_GPU_OK;
   route_t route;
-  TRY(move(task, dst, src, size, true, &route));
+  TRY(move(task, dst, src, size, !task->recording, &route));
   return chg_route_finish(task, &route, size, comm_id);
 }
 

@@ -15,6 +15,10 @@ status_t chg_end_find(const void *address, size_t extent, const char *role, end_
   return CHPL_GPU_OK;
 }
 
+static bool feeds_host(const route_t *route) {
+  return chg_kind_is_host_accessible(route->dst.region.kind);
+}
+
 static status_t choose_device(task_t *task, const route_t *route, device_t **device) {
   const end_t *ends[] = {&route->dst, &route->src};
   *device = NULL;
@@ -26,7 +30,8 @@ static status_t choose_device(task_t *task, const route_t *route, device_t **dev
     if (!*device || owner->index == chg_task_device_index(task))
       *device = owner;
   }
-  return CHPL_GPU_OK;
+  return !*device && task->recording ? chg_device_use(task, route->dst.region.device, device)
+                                     : CHPL_GPU_OK;
 }
 
 static void borrow(route_t *route, end_t *end) {
@@ -55,7 +60,8 @@ status_t chg_route_plan(task_t *task, void *dst, size_t dst_extent, const void *
                         size_t src_extent, route_t *route) {
   TRY(chg_end_find(dst, dst_extent, "the copy's destination", &route->dst));
   TRY(chg_end_find(src, src_extent, "the copy's source", &route->src));
-  if (chg_kind_is_host_accessible(route->dst.region.kind))
+  /* Under unified_memory every array is such memory, and a time step must be able to copy one. */
+  if (feeds_host(route) && route->dst.region.kind != CHPL_GPU_PTR_UNIFIED)
     TRY(chg_require_not_recording(task, "copy to memory that the host can read"));
   if (!route->src.direct)
     TRY(chg_require_not_recording(task, "copy from pageable memory"));
@@ -72,15 +78,14 @@ status_t chg_route_plan(task_t *task, void *dst, size_t dst_extent, const void *
 }
 
 bool chg_route_waits(const task_t *task, const route_t *route) {
-  return route->borrows || chg_kind_is_host_accessible(route->dst.region.kind) ||
-         chg_task_is_sync(task);
+  return !task->recording && (route->borrows || feeds_host(route) || chg_task_is_sync(task));
 }
 
 status_t chg_route_finish(task_t *task, const route_t *route, size_t size, int32_t comm_id) {
   chg_count_copy(task->site, &route->dst.region, &route->src.region, size, comm_id);
   if (!route->lane)
     return chg_reports_collect(task);
-  if (chg_kind_is_host_accessible(route->dst.region.kind))
+  if (feeds_host(route) && !task->recording)
     return chg_task_finish(task, route->lane);
   return chg_task_finish_if_sync(task, route->lane);
 }

@@ -14,7 +14,7 @@ static chpl_gpu_transport_t of_hooks, installed;
 static atomic_bool is_installed;
 
 /* A language's scheduler knows nothing of a transport's threads, so these three stand between. */
-static _Thread_local bool is_claimed __attribute__((tls_model("initial-exec")));
+static _Thread_local bool is_claimed;
 
 static void **task_slot(void) {
   return is_claimed ? NULL : given.task_slot();

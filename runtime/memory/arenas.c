@@ -21,7 +21,7 @@ static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
 /* By thread, not by task: only threads collide, and a task leaves nothing behind. */
 static _Thread_local struct {
   unsigned arena, collisions;
-} thread __attribute__((tls_model("initial-exec")));
+} thread;
 
 static heap_t *make_heap(const block_request_t *request) {
   static uint64_t made;

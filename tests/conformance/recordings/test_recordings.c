@@ -93,7 +93,7 @@ static void edit_model(int *cells, edit_t edit) {
 
 TEST(a_replay_of_random_work_matches_a_plain_loop) {
   for (int round = 0; round < 4; round++) {
-    int *cells = device_ints(CELLS);
+    int *cells = round % 2 ? zeroed_array(CELLS * sizeof(int)) : device_ints(CELLS);
     int model[CELLS] = {0};
     edit_t edits[20];
     begin();

@@ -28,6 +28,12 @@ void skip_because(const char *reason) {
   exit(SKIPPED);
 }
 
+void need_managed_memory(void) {
+  const char *backing = getenv("CHPL_GPU_UNIFIED_BACKING");
+  if (backing && strcasestr(backing, "mapped") && !driver_is_double())
+    skip_because("CHPL_GPU_UNIFIED_BACKING=mapped keeps the tests away from managed memory");
+}
+
 static _Noreturn void become_test(const isolated_t *test, bool tolerant, FILE *log) {
   dup2(fileno(log), STDOUT_FILENO);
   dup2(fileno(log), STDERR_FILENO);

@@ -30,6 +30,13 @@ int run_isolated(const char *driver_name, const isolated_t *tests, size_t count,
 void *driver_symbol(const char *name);
 bool driver_is_double(void);
 _Noreturn void skip_because(const char *reason);
+void need_managed_memory(void);
+
+/* The name goes through the vendor's renaming first. */
+#define QUOTED(name) #name
+#define DRIVER(name) ((__typeof__(&(name)))driver_symbol(QUOTED(name)))
+#define EXPECT(result, name, ...) assert_int_equal(DRIVER(name)(__VA_ARGS__), result)
+#define MUST(name, ...) EXPECT(0, name, __VA_ARGS__)
 
 /* Fails, showing both, unless `text` contains `part`. */
 #define assert_contains(text, part)                                                                \

@@ -30,6 +30,9 @@ tests_doubles_libcommon_la_LDFLAGS =
 DOUBLE_LDFLAGS = -shared -rpath /nowhere -Wl,-Bsymbolic,-z,nodelete
 
 ISOLATED_SOURCES = tests/doubles/isolated.c tests/doubles/isolated.h
+TABLE_TEST_SUPPORT = tests/doubles/table.c tests/doubles/table.h
+SCENARIO_SUPPORT = tests/doubles/program.c tests/doubles/program.h
+KERNEL_FILES += tests/doubles/kernels.gpu.c
 
 # $(call double_script,FOLDER,SETTINGS) makes a test that runs $< on the double built in FOLDER.
 double_script = printf '\#!/bin/sh\nLD_LIBRARY_PATH="%s$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" \
@@ -37,5 +40,8 @@ double_script = printf '\#!/bin/sh\nLD_LIBRARY_PATH="%s$${LD_LIBRARY_PATH:+:$$LD
 
 if HAVE_CUDA
 include tests/doubles/cuda/local.mk
+endif
+if HAVE_ROCM
+include tests/doubles/hip/local.mk
 endif
 endif

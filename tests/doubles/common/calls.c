@@ -137,6 +137,13 @@ int dbl_inject(int usual_failure) {
   return failure;
 }
 
+int dbl_check_nobody_captures(void) {
+  if (dbl_setting("CAPTURING", 0))
+    return dbl_violation(DBL_CAPTURE_UNSUPPORTED,
+                         "this spoils the graph that another thread is capturing");
+  return DBL_OK;
+}
+
 int dbl_state(void) {
   return state;
 }

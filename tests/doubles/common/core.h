@@ -82,6 +82,9 @@ const char *dbl_running_call(void);
 /* Counts a call that can fail. If its turn has come, gives FAIL_WITH or else `usual_failure`. */
 int dbl_inject(int usual_failure);
 
+/* For a call that another thread's capture in the global mode forbids. */
+int dbl_check_nobody_captures(void);
+
 /* From here on the driver shuts down at exit, and does not work in a forked child. */
 void dbl_start(void);
 /* DBL_OK between dbl_start and exit. */
@@ -126,7 +129,7 @@ void dbl_context_open(dbl_context_t *context, int device);
 void dbl_context_close(dbl_context_t *context);
 /* Lets go of the lock until the context has no work. */
 int dbl_context_wait(dbl_context_t *context);
-/* A violation if any context is open. */
+/* A violation if any context is open, or any object is left. */
 void dbl_report_open_contexts(void);
 
 /* Gives a zeroed object of `size` bytes. */

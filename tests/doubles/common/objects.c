@@ -57,11 +57,11 @@ void dbl_context_open(dbl_context_t *context, int device) {
   open_contexts++;
 }
 
-/* With a NULL context, for all of them. */
+/* With a NULL context, for all whose devices still work. */
 static int list_leaks(const dbl_context_t *context) {
   int leaks = 0;
   for (const dbl_object_t *object = LIST_FIRST(&objects); object; object = LIST_NEXT(object, link))
-    if (!context || object->context == context) {
+    if (context ? object->context == context : !dbl_lost[object->context->device]) {
       fprintf(stderr, "driver double: leaked: a %s from %s, on device %d\n", object->class->name,
               object->made_by, object->context->device);
       leaks++;
@@ -84,7 +84,8 @@ void dbl_context_close(dbl_context_t *context) {
 }
 
 void dbl_report_open_contexts(void) {
-  if (open_contexts > 0)
-    dbl_violation(DBL_OK, "%d contexts are still open, with %d objects", open_contexts,
-                  list_leaks(NULL));
+  int leaks = list_leaks(NULL);
+  if (open_contexts > 0 || leaks > 0)
+    dbl_violation(DBL_OK, "%d objects are left, and %d contexts are still open", leaks,
+                  open_contexts);
 }

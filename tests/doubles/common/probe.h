@@ -2,9 +2,12 @@
 #ifndef DOUBLE_PROBE_H
 #define DOUBLE_PROBE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Calls so far of the entry points whose names start with `prefix`. */
 uint64_t gpu_double_calls(const char *prefix);
+/* HIP only: whether anything has set the device up. */
+bool gpu_double_has_used(int device);
 
 #endif

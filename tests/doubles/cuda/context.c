@@ -37,10 +37,8 @@ int cuda_admit(unsigned needs) {
     DBL_TRY(check_context((CUcontext)context));
     DBL_TRY(dbl_lost[context->device]);
   }
-  if (needs & UNSAFE && capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
-      dbl_setting("CAPTURING", 0))
-    return dbl_violation(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                         "this spoils the graph that another thread is capturing");
+  if (needs & UNSAFE && capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL)
+    DBL_TRY(dbl_check_nobody_captures());
   if (!(needs & (FALLIBLE | ALLOCATES)))
     return DBL_OK;
   int failure = dbl_inject(needs & ALLOCATES ? DBL_OUT_OF_MEMORY : DBL_UNKNOWN);

@@ -39,16 +39,15 @@ TESTS += $(CUDA_DRIVER_TESTS:=.on-cuda-double)
 CLEANFILES += $(CUDA_DRIVER_TESTS:=.on-cuda-double)
 
 tests_doubles_cuda_tests_backend_SOURCES = tests/doubles/cuda/tests/backend.c \
-  $(CUDA_DRIVER_TEST_SUPPORT)
+  $(CUDA_DRIVER_TEST_SUPPORT) $(TABLE_TEST_SUPPORT)
 tests_doubles_cuda_tests_backend_LDADD = $(CUDA_BACKEND_C:.c=.lo) $(VENDOR_C:.c=.lo) \
   $(CMOCKA_LIBS) -ldl
 tests_doubles_cuda_tests_driver_rules_SOURCES = tests/doubles/cuda/tests/driver_rules.c \
   $(CUDA_DRIVER_TEST_SUPPORT)
 tests_doubles_cuda_tests_driver_rules_LDADD = $(CMOCKA_LIBS) -ldl
-KERNEL_FILES += tests/doubles/cuda/tests/kernels.gpu.c
 tests_doubles_cuda_tests_scenarios_SOURCES = tests/doubles/cuda/tests/scenarios.c \
-  $(CUDA_DRIVER_TEST_SUPPORT)
-tests_doubles_cuda_tests_scenarios_LDADD = tests/doubles/cuda/tests/kernels.gpu.o libchplgpu.la \
+  $(CUDA_DRIVER_TEST_SUPPORT) $(SCENARIO_SUPPORT)
+tests_doubles_cuda_tests_scenarios_LDADD = tests/doubles/kernels.gpu.o libchplgpu.la \
   $(CMOCKA_LIBS) -ldl
 
 CUDA_FILES += tests/doubles/cuda/tests/sample.cu

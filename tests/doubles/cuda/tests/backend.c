@@ -1,38 +1,20 @@
 /* The NVIDIA back end alone, through its table, on the double or the real driver. */
-#include <pthread.h>
 #include <stdio.h>
-#include <unistd.h>
 
-#include "gpu/backend.h"
 #include "tests/doubles/cuda/tests/foreign.h"
+#include "tests/doubles/table.h"
 
-enum { SIZE = 1 << 16 };
 static _Alignas(SIZE) char ordinary[SIZE];
-static const gpu_backend_t *const cuda = &chg_cuda_backend;
-static char message[4096];
-
-status_t chg_fail(status_t code, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  return code;
-}
-
-#define SUCCEEDS(call)                                                                             \
-  do {                                                                                             \
-    if ((call) != CHPL_GPU_OK)                                                                     \
-      fail_msg("%s", message);                                                                     \
-  } while (0)
+const gpu_backend_t *const backend = &chg_cuda_backend;
 
 static void start(void) {
   need_gpu();
-  SUCCEEDS(cuda->start(&(gpu_options_t){0}, &(int){0}));
+  SUCCEEDS(backend->start(&(gpu_options_t){0}, &(int){0}));
 }
 
-static void open_device(void) {
+void open_device(void) {
   start();
-  SUCCEEDS(cuda->open(0));
+  SUCCEEDS(backend->open(0));
 }
 
 static void start_explains_failures(void) {
@@ -49,7 +31,7 @@ static void start_explains_failures(void) {
   };
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     setenv(cases[i][0], cases[i][1], 1);
-    assert_int_not_equal(cuda->start(&(gpu_options_t){0}, &(int){0}), CHPL_GPU_OK);
+    assert_int_not_equal(backend->start(&(gpu_options_t){0}, &(int){0}), CHPL_GPU_OK);
     assert_contains(message, cases[i][2]);
     unsetenv(cases[i][0]);
   }
@@ -59,14 +41,14 @@ static void start_explains_failures(void) {
 static void questions_make_no_context(void) {
   start();
   gpu_device_info_t info;
-  SUCCEEDS(cuda->describe(0, &info));
+  SUCCEEDS(backend->describe(0, &info));
   assert_int_equal(info.warp_size, 32);
   assert_int_equal(info.max_grid[1], 65535);
   assert_true(info.max_shared_bytes >= 48 << 10 && info.max_param_bytes >= 4096);
   for (gpu_attribute_t attribute = 0; attribute < GPU_ATTRIBUTE_COUNT; attribute++)
-    SUCCEEDS(cuda->attribute(0, attribute, &(int){0}));
+    SUCCEEDS(backend->attribute(0, attribute, &(int){0}));
   gpu_allocation_t found;
-  cuda->identify(ordinary, &found);
+  backend->identify(ordinary, &found);
   assert_int_equal(found.memory, GPU_MEMORY_PAGEABLE);
   assert_false(has_context(0));
 }
@@ -75,7 +57,7 @@ static int rank(const char *target) {
   code_format_t format = strchr(target, ',') || !*target ? CODE_FATBIN
                          : *target == 's'                ? CODE_CUBIN
                                                          : CODE_PTX;
-  return cuda->rank_code(0, &(code_t){.format = format, .target = target});
+  return backend->rank_code(0, &(code_t){.format = format, .target = target});
 }
 
 static void code_is_ranked_by_compatibility(void) {
@@ -93,7 +75,7 @@ static void code_is_ranked_by_compatibility(void) {
     assert_int_equal(rank(useless[i]), 0);
   assert_int_equal(rank("sm_80, sm_100, compute_80, sm_120"), rank("sm_100"));
   assert_int_equal(rank("sm_80, sm_90"), 0);
-  assert_int_equal(cuda->rank_code(0, &(code_t){.format = CODE_HSACO, .target = "sm_103"}), 0);
+  assert_int_equal(backend->rank_code(0, &(code_t){.format = CODE_HSACO, .target = "sm_103"}), 0);
 }
 
 /* From the middle of the block, on a thread with no context. */
@@ -101,7 +83,7 @@ static gpu_allocation_t identify(char *base, gpu_memory_t memory) {
   CUcontext before = current_context();
   MUST(cuCtxSetCurrent, NULL);
   gpu_allocation_t found;
-  cuda->identify(base + 1000, &found);
+  backend->identify(base + 1000, &found);
   assert_null(current_context());
   MUST(cuCtxSetCurrent, before);
   assert_int_equal(found.memory, memory);
@@ -113,51 +95,51 @@ static gpu_allocation_t identify(char *base, gpu_memory_t memory) {
 
 static void identify_and_free(void *base, gpu_memory_t memory) {
   assert_ptr_equal(identify(base, memory).device_base, base);
-  cuda->free(0, memory, base);
+  backend->free(0, memory, base);
 }
 
 static void allocated_memory_is_identified(void) {
   open_device();
   void *block;
   for (gpu_memory_t memory = GPU_MEMORY_DEVICE; memory <= GPU_MEMORY_PINNED; memory++) {
-    SUCCEEDS(cuda->alloc(0, memory, SIZE, &block));
+    SUCCEEDS(backend->alloc(0, memory, SIZE, &block));
     identify_and_free(block, memory);
     assert_int_equal(memory_type(block), 0);
   }
   MUST(cuMemAllocHost, &block, SIZE);
   identify_and_free(block, GPU_MEMORY_PINNED);
-  cuda->close(0);
+  backend->close(0);
 }
 
 static void pool_memory_is_identified(void) {
   open_device();
-  SUCCEEDS(cuda->synchronize(0));
+  SUCCEEDS(backend->synchronize(0));
   CUdeviceptr first = alloc_from_driver_pool(SIZE);
   identify_and_free(POINTER(alloc_from_driver_pool(SIZE)), GPU_MEMORY_DEVICE);
   identify_and_free(POINTER(first), GPU_MEMORY_DEVICE);
-  cuda->close(0);
+  backend->close(0);
 }
 
 static void managed_memory_is_identified(void) {
   need_managed_memory();
   open_device();
   void *block;
-  SUCCEEDS(cuda->alloc(0, GPU_MEMORY_MANAGED, SIZE, &block));
+  SUCCEEDS(backend->alloc(0, GPU_MEMORY_MANAGED, SIZE, &block));
   identify_and_free(block, GPU_MEMORY_MANAGED);
-  cuda->close(0);
+  backend->close(0);
 }
 
 static void registered_memory_is_identified(void) {
   open_device();
   gpu_device_info_t info;
   void *mapped;
-  SUCCEEDS(cuda->describe(0, &info));
-  SUCCEEDS(cuda->host_register(0, ordinary, SIZE, &mapped));
+  SUCCEEDS(backend->describe(0, &info));
+  SUCCEEDS(backend->host_register(0, ordinary, SIZE, &mapped));
   assert_true(mapped == ordinary || !info.registers_in_place);
   assert_ptr_equal(identify(ordinary, GPU_MEMORY_REGISTERED).device_base, mapped);
-  cuda->host_unregister(0, ordinary);
+  backend->host_unregister(0, ordinary);
   assert_int_equal(memory_type(ordinary), 0);
-  cuda->close(0);
+  backend->close(0);
 }
 
 static void so_is_memory_with_two_addresses(void) {
@@ -167,22 +149,24 @@ static void so_is_memory_with_two_addresses(void) {
 static void running_out_of_memory_is_no_harm(void) {
   open_device();
   void *block;
-  assert_int_equal(cuda->alloc(0, GPU_MEMORY_DEVICE, 2 << 20, &block), CHPL_GPU_ERR_OUT_OF_MEMORY);
-  assert_int_equal(cuda->alloc(0, GPU_MEMORY_MANAGED, 2 << 20, &block), CHPL_GPU_ERR_OUT_OF_MEMORY);
-  SUCCEEDS(cuda->alloc(0, GPU_MEMORY_DEVICE, 1 << 20, &block));
-  cuda->free(0, GPU_MEMORY_DEVICE, block);
-  cuda->close(0);
+  assert_int_equal(backend->alloc(0, GPU_MEMORY_DEVICE, 2 << 20, &block),
+                   CHPL_GPU_ERR_OUT_OF_MEMORY);
+  assert_int_equal(backend->alloc(0, GPU_MEMORY_MANAGED, 2 << 20, &block),
+                   CHPL_GPU_ERR_OUT_OF_MEMORY);
+  SUCCEEDS(backend->alloc(0, GPU_MEMORY_DEVICE, 1 << 20, &block));
+  backend->free(0, GPU_MEMORY_DEVICE, block);
+  backend->close(0);
 }
 
 static void closing_leaves_no_dead_context_current(void) {
   open_device();
-  SUCCEEDS(cuda->synchronize(0));
+  SUCCEEDS(backend->synchronize(0));
   assert_non_null(current_context());
-  cuda->close(0);
+  backend->close(0);
   assert_null(current_context());
   CUcontext shared = enter_primary();
-  SUCCEEDS(cuda->open(0));
-  cuda->close(0);
+  SUCCEEDS(backend->open(0));
+  backend->close(0);
   assert_ptr_equal(current_context(), shared);
   leave_primary();
 }
@@ -193,122 +177,22 @@ static void only_the_primary_contexts_streams_are_adopted(void) {
   gpu_stream_t *adopted;
   MUST(cuCtxCreate_v2, &other, 0, 0);
   CUstream stream = new_stream();
-  assert_int_equal(cuda->stream_adopt(0, stream, &adopted), CHPL_GPU_ERR_INVALID);
+  assert_int_equal(backend->stream_adopt(0, stream, &adopted), CHPL_GPU_ERR_INVALID);
   MUST(cuStreamDestroy, stream);
   MUST(cuCtxDestroy, other);
-  SUCCEEDS(cuda->synchronize(0));
+  SUCCEEDS(backend->synchronize(0));
   stream = new_stream();
-  SUCCEEDS(cuda->stream_adopt(0, stream, &adopted));
-  SUCCEEDS(cuda->stream_wait(adopted));
-  cuda->stream_destroy(adopted);
+  SUCCEEDS(backend->stream_adopt(0, stream, &adopted));
+  SUCCEEDS(backend->stream_wait(adopted));
+  backend->stream_destroy(adopted);
   MUST(cuStreamDestroy, stream);
-  cuda->close(0);
-}
-
-static void *wait_for_device(void *status) {
-  *(status_t *)status = cuda->synchronize(0);
-  return NULL;
-}
-
-/* Each step needs the one before it, and the last stays on the host. */
-static gpu_graph_t *capture_steps(gpu_stream_t *stream, char *device, char *pinned) {
-  gpu_place_t on_device = {device, GPU_MEMORY_DEVICE, 0};
-  gpu_place_t source = {pinned, GPU_MEMORY_PINNED, 0};
-  gpu_place_t middle = {pinned + 8, GPU_MEMORY_PINNED, 0};
-  gpu_place_t result = {pinned + 16, GPU_MEMORY_PINNED, 0};
-  SUCCEEDS(cuda->graph_begin(stream));
-  pthread_t waiter;
-  status_t waited;
-  assert_int_equal(pthread_create(&waiter, NULL, wait_for_device, &waited), 0);
-  usleep(10000);
-  SUCCEEDS(cuda->copy(stream, on_device, source, 8));
-  SUCCEEDS(cuda->set(stream, device + 3, '-', 2));
-  SUCCEEDS(cuda->copy(stream, middle, on_device, 8));
-  SUCCEEDS(cuda->copy(stream, result, middle, 8));
-  gpu_graph_t *graph;
-  SUCCEEDS(cuda->graph_end(stream, &graph));
-  pthread_join(waiter, NULL);
-  SUCCEEDS(waited);
-  return graph;
-}
-
-static void a_graph_runs_only_when_launched(void) {
-  open_device();
-  char *device, *pinned;
-  gpu_stream_t *captured, *other;
-  SUCCEEDS(cuda->alloc(0, GPU_MEMORY_DEVICE, 8, (void **)&device));
-  SUCCEEDS(cuda->alloc(0, GPU_MEMORY_PINNED, 24, (void **)&pinned));
-  SUCCEEDS(cuda->stream_create(0, &captured));
-  SUCCEEDS(cuda->stream_create(0, &other));
-  memset(pinned, 0, 24);
-  gpu_graph_t *graph = capture_steps(captured, device, pinned);
-  gpu_graph_t *empty;
-  SUCCEEDS(cuda->graph_begin(captured));
-  SUCCEEDS(cuda->graph_end(captured, &empty));
-  cuda->stream_destroy(captured);
-  assert_int_equal(pinned[8 + 3] | pinned[16 + 3], 0);
-  static const char *const rounds[][2] = {{"abcdefg", "abc--fg"}, {"1234567", "123--67"}};
-  for (size_t i = 0; i < 2; i++) {
-    memcpy(pinned, rounds[i][0], 8);
-    SUCCEEDS(cuda->graph_launch(other, empty));
-    SUCCEEDS(cuda->graph_launch(other, graph));
-    SUCCEEDS(cuda->stream_wait(other));
-    assert_string_equal(pinned + 16, rounds[i][1]);
-  }
-  cuda->graph_destroy(empty);
-  cuda->graph_destroy(graph);
-  cuda->stream_destroy(other);
-  cuda->free(0, GPU_MEMORY_DEVICE, device);
-  cuda->free(0, GPU_MEMORY_PINNED, pinned);
-  cuda->close(0);
-}
-
-static void managed_memory_is_prefetched_both_ways(void) {
-  need_managed_memory();
-  open_device();
-  gpu_device_info_t info;
-  SUCCEEDS(cuda->describe(0, &info));
-  if (!info.concurrent_managed)
-    skip_because("this device cannot prefetch");
-  char *block;
-  gpu_stream_t *stream;
-  SUCCEEDS(cuda->alloc(0, GPU_MEMORY_MANAGED, SIZE, (void **)&block));
-  SUCCEEDS(cuda->stream_create(0, &stream));
-  SUCCEEDS(cuda->prefetch(stream, block, SIZE, 0));
-  SUCCEEDS(cuda->set(stream, block, 7, SIZE));
-  SUCCEEDS(cuda->prefetch(stream, block, SIZE, -1));
-  SUCCEEDS(cuda->stream_wait(stream));
-  assert_int_equal(block[SIZE - 1], 7);
-  cuda->stream_destroy(stream);
-  cuda->free(0, GPU_MEMORY_MANAGED, block);
-  cuda->close(0);
+  backend->close(0);
 }
 
 static void check_sample(code_t code) {
-  gpu_module_t *module;
-  gpu_function_t *function;
-  gpu_function_info_t info;
-  SUCCEEDS(cuda->module_load(0, &code, &module));
-  SUCCEEDS(cuda->module_function(module, "absent", &function, &info));
-  assert_null(function);
-  SUCCEEDS(cuda->module_function(module, "tiled", &function, &info));
-  assert_int_equal(info.max_block_threads, 128);
-  assert_int_equal(info.static_shared, 1024);
-  SUCCEEDS(cuda->module_function(module, "mixed", &function, &info));
   int version;
   MUST(cuDriverGetVersion, &version);
-  assert_int_equal(info.params_known, version >= 12040);
-  static const code_param_t layout[] = {{0, 1}, {8, 8}, {16, 2}};
-  assert_int_equal(info.param_count, info.params_known ? 3 : 0);
-  if (info.params_known)
-    assert_memory_equal(info.params, layout, sizeof layout);
-  void *address;
-  size_t size;
-  SUCCEEDS(cuda->module_global(module, "table", &address, &size));
-  assert_true(address && size == 12);
-  SUCCEEDS(cuda->module_global(module, "absent", &address, &size));
-  assert_null(address);
-  cuda->module_unload(module);
+  check_sample_module(code, version >= 12040);
 }
 
 static void ptx_loads_as_editors_save_it(void) {
@@ -322,7 +206,7 @@ static void ptx_loads_as_editors_save_it(void) {
   check_sample((code_t){CODE_PTX, "compute_70", ordinary, size, .nul_follows = true});
   stpcpy(stpcpy(ordinary, plain), "junk");
   check_sample((code_t){CODE_PTX, "compute_70", ordinary, strlen(plain), .nul_follows = false});
-  cuda->close(0);
+  backend->close(0);
 }
 
 static void check_binary(code_format_t format, const char *path) {
@@ -345,7 +229,7 @@ static void binaries_load_from_any_address(void) {
   open_device();
   check_binary(CODE_CUBIN, "tests/doubles/cuda/tests/sample.cu.cubin");
   check_binary(CODE_FATBIN, "tests/doubles/cuda/tests/sample.cu.fatbin");
-  cuda->close(0);
+  backend->close(0);
 }
 
 static void the_oldest_driver_loads_it_too(void) {

@@ -5,18 +5,11 @@
 #include <cuda.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "tests/doubles/isolated.h"
 
 /* NOLINTNEXTLINE(readability-redundant-declaration): cuda.h 13 lacks it. */
 CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned int flags, CUdevice dev);
-
-/* The name goes through cuda.h's renaming first. */
-#define QUOTED(name) #name
-#define DRIVER(name) ((__typeof__(&(name)))driver_symbol(QUOTED(name)))
-#define EXPECT(result, name, ...) assert_int_equal(DRIVER(name)(__VA_ARGS__), result)
-#define MUST(name, ...) EXPECT(CUDA_SUCCESS, name, __VA_ARGS__)
 
 #define RUN_ON_CUDA(tests, argv)                                                                   \
   run_isolated("libcuda.so.1", tests, sizeof(tests) / sizeof *(tests), argv)
@@ -36,12 +29,6 @@ CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned int flags, CUdevice dev);
 static inline void need_gpu(void) {
   if (DRIVER(cuInit)(0) != CUDA_SUCCESS && !driver_is_double())
     skip_because("the driver has no GPU");
-}
-
-static inline void need_managed_memory(void) {
-  const char *backing = getenv("CHPL_GPU_UNIFIED_BACKING");
-  if (backing && strcasestr(backing, "mapped") && !driver_is_double())
-    skip_because("CHPL_GPU_UNIFIED_BACKING=mapped keeps the tests away from managed memory");
 }
 
 /* Makes device 0's primary context current. */

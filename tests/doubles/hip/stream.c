@@ -1,0 +1,129 @@
+/* Streams, events, copies, fills and graphs. */
+#include "tests/doubles/common/graph.h"
+#include "tests/doubles/hip/api.h"
+
+static bool is_default(hipStream_t stream) {
+  return (uintptr_t)stream <= (uintptr_t)hipStreamPerThread;
+}
+
+int hip_check_stream(hipStream_t stream) {
+  if (is_default(stream))
+    return dbl_violation(DBL_NOT_SUPPORTED, "the null stream waits for other libraries' work");
+  dbl_context_t *owner;
+  DBL_TRY(dbl_stream_context((dbl_stream_t *)stream, &owner));
+  return hip_check_current(owner, "stream");
+}
+
+hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned int flags) {
+  ANSWER(ALLOCATES,
+         flags == hipStreamNonBlocking
+             ? (*stream = (hipStream_t)dbl_stream_create(hip_current()), DBL_OK)
+             : dbl_violation(DBL_NOT_SUPPORTED, "a blocking stream waits for the null stream"));
+}
+
+hipError_t hipStreamDestroy(hipStream_t stream) {
+  ANSWER(RUNTIME, dbl_stream_destroy((dbl_stream_t *)stream));
+}
+
+int hipGetStreamDeviceId(hipStream_t stream) {
+  DBL_CALL();
+  dbl_context_t *owner = NULL;
+  if (is_default(stream))
+    return hip_current()->device;
+  return dbl_stream_context((dbl_stream_t *)stream, &owner) == DBL_OK ? owner->device : -1;
+}
+
+/* Only a poll that succeeds is numbered. */
+static int polled(int result) {
+  return result == DBL_OK ? hip_admit(FALLIBLE) : result;
+}
+
+hipError_t hipStreamQuery(hipStream_t stream) {
+  ANSWER_ON(UNSAFE, stream, polled(dbl_stream_query(on)));
+}
+
+hipError_t hipStreamSynchronize(hipStream_t stream) {
+  ANSWER_ON(FALLIBLE | UNSAFE, stream, dbl_stream_wait(on));
+}
+
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int flags) {
+  ANSWER_ON(FALLIBLE, stream,
+            flags ? dbl_cannot("flags for a wait") : dbl_stream_follow(on, (dbl_event_t *)event));
+}
+
+hipError_t hipMemcpyAsync(void *dst, const void *src, size_t sizeBytes, hipMemcpyKind kind,
+                          hipStream_t stream) {
+  ANSWER_ON(FALLIBLE, stream,
+            kind == hipMemcpyDefault ? dbl_copy(on, dst, src, sizeBytes)
+                                     : dbl_cannot("a stated direction"));
+}
+
+hipError_t hipMemsetAsync(void *dst, int value, size_t sizeBytes, hipStream_t stream) {
+  ANSWER_ON(FALLIBLE, stream, dbl_set(on, dst, (uint8_t)value, sizeBytes));
+}
+
+hipError_t hipMemPrefetchAsync(const void *dev_ptr, size_t count, int device, hipStream_t stream) {
+  ANSWER_ON(FALLIBLE, stream, dbl_prefetch(on, dev_ptr, count, device));
+}
+
+/* ---- Events ---- */
+
+hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
+  (void)flags;
+  ANSWER(ALLOCATES, (*event = (hipEvent_t)dbl_event_create(hip_current()), DBL_OK));
+}
+
+hipError_t hipEventDestroy(hipEvent_t event) {
+  ANSWER(RUNTIME, dbl_event_destroy((dbl_event_t *)event));
+}
+
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
+  ANSWER_ON(FALLIBLE, stream, dbl_event_record((dbl_event_t *)event, on));
+}
+
+hipError_t hipEventQuery(hipEvent_t event) {
+  ANSWER(UNSAFE, polled(dbl_event_query((dbl_event_t *)event)));
+}
+
+hipError_t hipEventSynchronize(hipEvent_t event) {
+  ANSWER(FALLIBLE | UNSAFE, dbl_event_wait((dbl_event_t *)event));
+}
+
+/* ---- Graphs ---- */
+
+static int begin_capture(dbl_stream_t *stream, hipStreamCaptureMode mode) {
+  if (hip_major < 6)
+    return dbl_cannot("ROCm 5's graphs");
+  if (mode != hipStreamCaptureModeRelaxed)
+    return dbl_violation(DBL_NOT_SUPPORTED, "only the relaxed mode leaves other code free");
+  return dbl_capture_begin(stream);
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) {
+  ANSWER_ON(ALLOCATES, stream, begin_capture(on, mode));
+}
+
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *pGraph) {
+  ANSWER_ON(RUNTIME, stream, dbl_graph_end(on, hip_admit(ALLOCATES), (dbl_graph_t **)pGraph));
+}
+
+/* NOLINTBEGIN(readability-non-const-parameter): the header has it so */
+hipError_t hipGraphInstantiate(hipGraphExec_t *pGraphExec, hipGraph_t graph,
+                               hipGraphNode_t *pErrorNode, char *pLogBuffer, size_t bufferSize) {
+  (void)pErrorNode, (void)pLogBuffer, (void)bufferSize;
+  ANSWER(ALLOCATES | UNSAFE,
+         dbl_graph_instantiate((dbl_graph_t *)graph, (dbl_graph_t **)pGraphExec));
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+hipError_t hipGraphLaunch(hipGraphExec_t graphExec, hipStream_t stream) {
+  ANSWER_ON(FALLIBLE, stream, dbl_graph_launch((dbl_graph_t *)graphExec, on));
+}
+
+hipError_t hipGraphDestroy(hipGraph_t graph) {
+  ANSWER(RUNTIME, dbl_graph_destroy((dbl_graph_t *)graph, false));
+}
+
+hipError_t hipGraphExecDestroy(hipGraphExec_t graphExec) {
+  ANSWER(RUNTIME, dbl_graph_destroy((dbl_graph_t *)graphExec, true));
+}

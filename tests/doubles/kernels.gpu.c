@@ -7,8 +7,8 @@ CHPL_GPU_KERNEL void add(int *cells, int amount, int64_t n) {
     cells[i] += amount;
 }
 
+/* In blocks of 1024. A CPU build can pass over the earlier blocks whole. */
 CHPL_GPU_KERNEL void add_from(int *cells, int64_t first) {
-  int64_t i = chpl_gpu_global_id();
-  if (i >= first)
-    cells[i - first]++;
+  if (chpl_gpu_getBlockIdxX() >= first / 1024)
+    cells[chpl_gpu_global_id() - first]++;
 }

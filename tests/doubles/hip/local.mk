@@ -40,8 +40,14 @@ check_LTLIBRARIES += %D%/7/libamdhip64.la
 %.on-hip-7: % %D%/7/libamdhip64.la
 	$(AM_V_GEN)$(call hip_double_script,7)
 
+# What the bundle runs on a card has code for all the usual ones.
+tests/conformance/%.gpu.o: private TEST_AMD_TARGETS =
+tests/conformance/%.so: private TEST_AMD_TARGETS =
+tests/doubles/%.gpu.o: private TEST_AMD_TARGETS =
+
 # The conformance suite. Between them these have both strategies, both backings, sync on and off,
-# both wave sizes, and devices with and without each ability.
+# both wave sizes, and devices with and without each ability. On ROCm 5 only a gfx942 has unified
+# memory whatever this machine's kernel says.
 HIP_CONFORMANCE = %D%/conformance-5 %D%/conformance-6 %D%/conformance-7 %D%/conformance-7-arrays
 TESTS += $(HIP_CONFORMANCE)
 CLEANFILES += $(HIP_CONFORMANCE)
@@ -49,15 +55,15 @@ hip_conformance = $(call hip_double_script,$(1),CHPL_GPU=amd GPU_DOUBLE_DEVICES=
   GPU_DOUBLE_TARGET=$(2) CHPL_GPU_MEM_STRATEGY=$(3) CHPL_GPU_SYNC=$(4) \
   CHPL_GPU_UNIFIED_BACKING=auto $(5))
 %D%/conformance-5: tests/conformance/conformance$(EXEEXT) %D%/5/libamdhip64.la
-	$(AM_V_GEN)$(call hip_conformance,5,gfx1030,array_on_device,on,GPU_DOUBLE_PEERS=0 \
-	  GPU_DOUBLE_REGISTERS_IN_PLACE=0)
+	$(AM_V_GEN)$(call hip_conformance,5,gfx942:sramecc+:xnack-,array_on_device,on, \
+	  GPU_DOUBLE_PEERS=0 GPU_DOUBLE_REGISTERS_IN_PLACE=0)
 %D%/conformance-6: tests/conformance/conformance$(EXEEXT) %D%/6/libamdhip64.la
 	$(AM_V_GEN)$(call hip_conformance,6,gfx90a:sramecc+:xnack+,unified_memory,off)
 %D%/conformance-7: tests/conformance/conformance$(EXEEXT) %D%/7/libamdhip64.la
 	$(AM_V_GEN)$(call hip_conformance,7,gfx1100,unified_memory,on,GPU_DOUBLE_CONCURRENT_MANAGED=0 \
 	  GPU_DOUBLE_REGISTERS_IN_PLACE=0)
 %D%/conformance-7-arrays: tests/conformance/conformance$(EXEEXT) %D%/7/libamdhip64.la
-	$(AM_V_GEN)$(call hip_conformance,7,gfx942:sramecc+:xnack-,array_on_device,off)
+	$(AM_V_GEN)$(call hip_conformance,7,gfx1030,array_on_device,off)
 
 # `make check` runs these on each double, and the bundle runs them on the real library.
 HIP_DRIVER_TESTS = %D%/tests/backend %D%/tests/driver_rules %D%/tests/scenarios

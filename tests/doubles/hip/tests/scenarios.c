@@ -14,8 +14,6 @@ static void start(void) {
 /* The double stops a launch of 2^32 threads, which HIP would refuse or cut short. */
 static void four_billion_threads_are_split(void) {
   start();
-  if (driver_is_double() && rocm_release() < 70)
-    skip_because("it is slow on a double, and the same in every version");
   enum { COUNT = 2048 };
   int64_t first = (INT64_C(1) << 32) - COUNT / 2;
   int *cells = chpl_gpu_mem_calloc(COUNT, sizeof *cells, 0, 0, 0);
@@ -70,6 +68,22 @@ static void unified_memory_is_refused_where_atomics_would_be_lost(void) {
   start();
   assert_null(chpl_gpu_mem_array_alloc(BYTES, 0, 0, 0));
   assert_contains(take_error(CHPL_GPU_ERR_UNSUPPORTED), "atomics");
+  chpl_gpu_finalize();
+}
+
+static void a_host_variable_needs_no_atomics_on_the_host(void) {
+  start();
+  int *cells = chpl_gpu_mem_calloc(N, sizeof *cells, 0, 0, 0);
+  int64_t first = 0;
+  void *cfg = chpl_gpu_init_kernel_cfg("add_from", 64, 64, 2, 0, 0, 1, 0, 0);
+  chpl_gpu_arg_host_register(cfg, cells, BYTES);
+  chpl_gpu_arg_pass(cfg, &first);
+  uint64_t copies = calls("hipMemcpy");
+  chpl_gpu_launch_kernel(cfg);
+  chpl_gpu_deinit_kernel_cfg(cfg);
+  assert_int_equal(calls("hipMemcpy") - copies, 2);
+  for (int i = 0; i < N; i++)
+    assert_int_equal(cells[i], i < 64);
   chpl_gpu_finalize();
 }
 
@@ -188,6 +202,8 @@ int main(int argc, char **argv) {
                .settings = UNIFIED MI300 "GPU_DOUBLE_CONCURRENT_MANAGED=1"),
       ISOLATED(unified_memory_is_refused_where_atomics_would_be_lost,
                .settings = UNIFIED "GPU_DOUBLE_BUS_ATOMICS=0"),
+      ISOLATED(a_host_variable_needs_no_atomics_on_the_host,
+               .settings = "GPU_DOUBLE_BUS_ATOMICS=0"),
       ISOLATED(the_vendors_blocks_go_back_to_the_vendor),
       ISOLATED(using_device_1_leaves_device_0_alone, .settings = "GPU_DOUBLE_DEVICES=2"),
       ISOLATED(another_librarys_device_stays_current, .settings = "GPU_DOUBLE_DEVICES=2"),

@@ -67,7 +67,7 @@ static status_t stage(call_t *call, size_t i, const end_t *end) {
 }
 
 status_t chg_call_open(call_t *call, size_t n) {
-  end_t ends[MOST_OPERANDS];
+  end_t ends[MOST_OPERANDS] = {0};
   device_t *device;
   TRY(find_ends(call, n, ends));
   TRY(choose_device(call, ends, &device));

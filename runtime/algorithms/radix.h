@@ -47,27 +47,19 @@ typedef struct {
 
 /* ---- On a GPU ---- */
 
-#ifndef SORT_T
-#define SORT_T 384
-#endif
-#ifndef SORT_N
-#define SORT_N 18
-#endif
-#ifndef SORT_W
-#define SORT_W 12
-#endif
 enum {
   /* Up to this many keys, each finds its place by counting those that belong before it. */
-  MOST_RANKED_KEYS = 4096,
-  RANK_THREADS = 256,
+  MOST_RANKED_KEYS = 5120,
+  RANK_THREADS = 128,
   RANKED_PER_WARP = 4,
 
   COUNT_THREADS = 512,
   COUNTED_PER_THREAD = 8,
 
-  SORT_THREADS = SORT_T,
-  NARROW_KEYS_PER_THREAD = SORT_N, /* of up to 4 bytes */
-  WIDE_KEYS_PER_THREAD = SORT_W,
+  /* Larger tiles are quicker, and with values these just fit in 64 KiB of shared memory. */
+  SORT_THREADS = 384,
+  NARROW_KEYS_PER_THREAD = 24, /* of up to 4 bytes */
+  WIDE_KEYS_PER_THREAD = 14,
   /* A tile's word for a digit has a count below this bit, and its state from there up. So more keys
    * than that take several launches a pass, each for one portion. */
   STATE_SHIFT = 30,
@@ -95,6 +87,8 @@ typedef struct {
   uint64_t *next_starts;
   uint32_t *next_tile;
   uint32_t (*words)[DIGITS]; /* of each tile */
+  /* Given the constant, the compiler picks three instructions for each bit in place of one. */
+  uint32_t all_ones;
 } tile_sort_job_t;
 
 /* ---- Values of other sizes ----

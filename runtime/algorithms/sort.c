@@ -91,8 +91,12 @@ static status_t sort_tiles(call_t *call, plan_t *plan) {
   for (uint32_t pass = 0; pass < plan->passes; pass++) {
     const uint64_t *starts = tables->starts[pass];
     for (uint64_t first = 0; first < whole->n; first += portion) {
-      tile_sort_job_t job = {job_of_pass(plan, pass), starts, tables->carried[first / portion % 2],
-                             &tables->next_tile, words + first / tile};
+      tile_sort_job_t job = {job_of_pass(plan, pass),
+                             starts,
+                             tables->carried[first / portion % 2],
+                             &tables->next_tile,
+                             words + first / tile,
+                             UINT32_MAX};
       job.sort.n = MIN(portion, whole->n - first);
       job.sort.keys_in = (const char *)job.sort.keys_in + first * whole->key.width;
       if (whole->value_width)

@@ -79,16 +79,18 @@ CHPL_GPU_KERNEL void chg_sort_count(count_job_t job) {
 
 /* ---- Passes ---- */
 
-#ifndef SORT_L
-#define SORT_L 4
-#endif
-enum { MOST_WARPS = SORT_THREADS / SMALLEST_WARP, LOOK_AHEAD = SORT_L };
+enum { MOST_WARPS = SORT_THREADS / SMALLEST_WARP, LOOK_AHEAD = 4 };
 
-/* Each warp's count of each digit, and then where in the tile its next such key goes. */
-static CHPL_GPU_SHARED uint32_t cursors[MOST_WARPS][DIGITS];
+/* Where in the sorted tile each warp's next key with each digit goes. */
+static CHPL_GPU_SHARED uint16_t cursors[MOST_WARPS][DIGITS];
 static CHPL_GPU_SHARED uint32_t warp_totals[DIGITS / SMALLEST_WARP];
 /* What turns a place in the sorted tile into one in the output, by digit. */
 static CHPL_GPU_SHARED uint64_t shifts[DIGITS];
+
+/* A warp's count of each digit. These are done with before the sorted tile takes their room. */
+static inline uint32_t *counts_of(uint32_t warp) {
+  return (uint32_t *)chpl_gpu_dynamic_shared() + warp * DIGITS;
+}
 
 /* Keys wait in the sorted tile as words of 4 or 8 bytes. */
 typedef struct {
@@ -175,7 +177,7 @@ static inline bin_t lay_out_bins(tile_sort_job_t job, uint32_t tile) {
   bin_t bin = {0};
   if (digit < DIGITS) {
     for (uint32_t warp = 0; warp < warps; warp++)
-      bin.count += cursors[warp][digit];
+      bin.count += counts_of(warp)[digit];
     post_count(job, tile, OWN_COUNT, bin.count);
     uint32_t through = bin.count;
     for (uint32_t step = 1; step < chpl_gpu_warp_size(); step *= 2) {
@@ -191,9 +193,8 @@ static inline bin_t lay_out_bins(tile_sort_job_t job, uint32_t tile) {
     for (uint32_t warp = 0; warp < DIGITS / chpl_gpu_warp_size(); warp++)
       bin.start += warp < warp_index() ? warp_totals[warp] : 0;
     for (uint32_t warp = 0, next = bin.start; warp < warps; warp++) {
-      uint32_t count = cursors[warp][digit];
-      cursors[warp][digit] = next;
-      next += count;
+      cursors[warp][digit] = (uint16_t)next;
+      next += counts_of(warp)[digit];
     }
   }
   chpl_gpu_force_sync();
@@ -201,22 +202,22 @@ static inline bin_t lay_out_bins(tile_sort_job_t job, uint32_t tile) {
 }
 
 /* The place in the sorted tile for each lane's key. Lanes with one digit keep their order. */
-static inline uint32_t take_place(uint32_t digit) {
-  uint32_t *cursor = &cursors[warp_index()][digit];
+static inline uint32_t take_place(uint32_t digit, uint32_t all_ones) {
+  uint16_t *cursor = &cursors[warp_index()][digit];
   uint32_t low = UINT32_MAX, high = chpl_gpu_warp_size() > 32 ? UINT32_MAX : 0;
   UNROLLED for (uint32_t bit = 0; bit < DIGIT_BITS; bit++) {
-    bool is_set = digit & 1U << bit;
-    uint64_t votes = chpl_gpu_ballot(is_set);
-    low &= is_set ? (uint32_t)votes : ~(uint32_t)votes;
-    high &= is_set ? (uint32_t)(votes >> 32) : ~(uint32_t)(votes >> 32);
+    bool is_clear = (digit & 1U << bit) == 0;
+    uint64_t votes = chpl_gpu_ballot(is_clear);
+    low &= is_clear ? (uint32_t)votes : all_ones - (uint32_t)votes;
+    high &= is_clear ? (uint32_t)(votes >> 32) : all_ones - (uint32_t)(votes >> 32);
   }
-  uint64_t peers = (uint64_t)high << 32 | low, me = UINT64_C(1) << lane_index();
-  uint64_t earlier = peers & (me - 1);
+  uint64_t peers = (uint64_t)high << 32 | low;
+  uint64_t earlier = peers & ((UINT64_C(1) << lane_index()) - 1);
   uint32_t place = *cursor + (uint32_t)(__builtin_popcount((uint32_t)earlier) +
                                         __builtin_popcount((uint32_t)(earlier >> 32)));
   chpl_gpu_force_warp_sync(EVERY_LANE);
-  if (!(peers & ~(me | (me - 1))))
-    *cursor = place + 1;
+  if ((high ? peers >> lane_index() : low >> lane_index()) == 1) /* the last of them */
+    *cursor = (uint16_t)(place + 1);
   chpl_gpu_force_warp_sync(EVERY_LANE);
   return place;
 }
@@ -274,7 +275,7 @@ SPECIALISED void sort_tile(shape_t shape, tile_sort_job_t job) {
   const uint32_t thread = chpl_gpu_getThreadIdxX(), size = shape.keys_per_thread * SORT_THREADS;
   const uint32_t width = shape.word == 8 ? 8 : sort.key.width;
   for (uint32_t k = 0; k < DIGITS / chpl_gpu_warp_size(); k++)
-    cursors[warp_index()][k * chpl_gpu_warp_size() + lane_index()] = 0;
+    counts_of(warp_index())[k * chpl_gpu_warp_size() + lane_index()] = 0;
   tile_t tile = {.index = take_tile(job.next_tile), .keys = chpl_gpu_dynamic_shared()};
   tile.origins = (void *)((char *)tile.keys + size * shape.word);
   tile.first = (uint64_t)tile.index * size;
@@ -289,12 +290,12 @@ SPECIALISED void sort_tile(shape_t shape, tile_sort_job_t job) {
     load_keys(shape, with_width(sort.key, 1), sort, tile, keys);
   /* Counting first lets later tiles have the counts while this one is still being sorted. */
   UNROLLED for (uint32_t k = 0; k < shape.keys_per_thread; k++) {
-    chpl_gpu_atomic_add_uint(&cursors[warp_index()][digit_in(shape, keys[k], sort.pass)], 1);
+    chpl_gpu_atomic_add_uint(&counts_of(warp_index())[digit_in(shape, keys[k], sort.pass)], 1);
   }
   chpl_gpu_force_sync();
   bin_t bin = lay_out_bins(job, tile.index);
   UNROLLED for (uint32_t k = 0; k < shape.keys_per_thread; k++) {
-    uint32_t place = take_place(digit_in(shape, keys[k], sort.pass));
+    uint32_t place = take_place(digit_in(shape, keys[k], sort.pass), job.all_ones);
     store_bits(tile.keys, place, shape.word, keys[k]);
     if (sort.value_width)
       tile.origins[place] = (uint16_t)origin_of(shape, k);

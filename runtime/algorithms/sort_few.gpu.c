@@ -8,6 +8,13 @@ enum { LOADS_AT_ONCE = 8, COUNT_BITS = 16 };
 _Static_assert(MOST_RANKED_KEYS < 1 << COUNT_BITS && RANKED_PER_WARP * COUNT_BITS <= 64,
                "a warp's counts share one word");
 
+SPECIALISED bool comes_before(uint32_t width, uint64_t a, uint32_t a_place, uint64_t b,
+                              uint32_t b_place) {
+  if (width <= 4)
+    return (a << 32 | a_place) < (b << 32 | b_place);
+  return a == b ? a_place < b_place : a < b;
+}
+
 /* Each lane compares its share of all keys with the warp's own, which start at `first`. */
 SPECIALISED uint64_t count_earlier(element_t key, const void *keys, uint32_t n, uint32_t first) {
   uint64_t own[RANKED_PER_WARP], packed = 0;
@@ -19,13 +26,12 @@ SPECIALISED uint64_t count_earlier(element_t key, const void *keys, uint32_t n, 
     uint64_t bits[LOADS_AT_ONCE];
     UNROLLED for (uint32_t i = 0; i < LOADS_AT_ONCE; i++) {
       uint32_t at = next + i * chpl_gpu_warp_size();
-      bits[i] = at < n ? load_bits(keys, at, key.width)
-                       : bits_of_sort_key(key, wrapped(UINT64_MAX, key.width));
+      bits[i] = load_bits(keys, at < n ? at : 0, key.width); /* a branch would part the loads */
     }
     UNROLLED for (uint32_t i = 0; i < LOADS_AT_ONCE; i++, next += chpl_gpu_warp_size()) {
-      uint64_t other = sort_key_of(key, bits[i]);
+      uint64_t other = sort_key_of(key, bits[i]) | wrapped(next < n ? 0 : UINT64_MAX, key.width);
       UNROLLED for (uint32_t k = 0; k < RANKED_PER_WARP; k++) {
-        counts[k] += (other < own[k]) | ((other == own[k]) & (next < first + k));
+        counts[k] += comes_before(key.width, other, next, own[k], first + k);
       }
     }
   }

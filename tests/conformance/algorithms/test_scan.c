@@ -50,7 +50,7 @@ static void check_long_sum(size_t n) {
 }
 
 TEST(long_and_short_scans_can_follow_each_other) {
-  const size_t sizes[] = {9000, 270001, 9000, 140000};
+  const size_t sizes[] = {9000, on_nvidia_hardware() ? 9000001 : 270001, 9000, 140000};
   for (size_t k = 0; k < COUNT(sizes); k++)
     check_long_sum(sizes[k]);
 }

@@ -1,4 +1,4 @@
-/* Sorts. On a GPU, up to 4,096 keys take one way, and more take another. */
+/* Sorts. On a GPU, up to 5,120 keys take one way, and more take another. */
 #include <math.h>
 
 #include "tests/conformance/algorithms/plain.h"
@@ -44,8 +44,8 @@ TEST(sorts_of_every_type_agree_with_a_plain_sort) {
 TEST(sorts_by_passes_agree_with_a_plain_sort) {
   for (chpl_gpu_type_t type = 0; type < (int)TYPES; type++)
     check_random_sort(type, type >= CHPL_GPU_TYPE_FLOAT ? INPUT_ANY_BITS : (input_t)(type % 5),
-                      4097 + random_below(400), 4 * (size_t)(type % 3));
-  check_random_sort(CHPL_GPU_TYPE_FLOAT, INPUT_EXTREMES, 4097, 4);
+                      5121 + random_below(400), 4 * (size_t)(type % 3));
+  check_random_sort(CHPL_GPU_TYPE_FLOAT, INPUT_EXTREMES, 5121, 4);
 }
 
 TEST(sorts_over_many_blocks_agree_with_a_plain_sort) {
@@ -53,15 +53,15 @@ TEST(sorts_over_many_blocks_agree_with_a_plain_sort) {
   check_random_sort(CHPL_GPU_TYPE_INT8, INPUT_ANY_BITS, scale * 66000, 4);
   check_random_sort(CHPL_GPU_TYPE_UINT32, INPUT_ANY_BITS, scale * 17000, 0);
   check_random_sort(CHPL_GPU_TYPE_DOUBLE, INPUT_NOT_FINITE, scale * 9000, 8);
-  check_random_sort(CHPL_GPU_TYPE_UINT16, INPUT_TIES, 4096, 4);
+  check_random_sort(CHPL_GPU_TYPE_UINT16, INPUT_TIES, 5120, 4);
 }
 
 TEST(values_of_any_size_follow_their_keys) {
   const size_t sizes[] = {1, 2, 3, 12, 16, 1001};
   for (size_t k = 0; k < COUNT(sizes); k++)
     check_random_sort(CHPL_GPU_TYPE_INT32, INPUT_TIES, 100, sizes[k]);
-  check_random_sort(CHPL_GPU_TYPE_UINT8, INPUT_ANY_BITS, 5000, 6);
-  check_random_sort(CHPL_GPU_TYPE_INT16, INPUT_ANY_BITS, 5000, 24);
+  check_random_sort(CHPL_GPU_TYPE_UINT8, INPUT_ANY_BITS, 5200, 6);
+  check_random_sort(CHPL_GPU_TYPE_INT16, INPUT_ANY_BITS, 5200, 24);
 }
 
 TEST(reals_sort_in_the_documented_order) {
@@ -86,6 +86,22 @@ TEST(sorts_take_memory_of_every_kind_device_and_alignment) {
     assert_memory_equal(fetch(keys, SIZE), in_order(order, input, 8, N), SIZE);
     assert_memory_equal(fetch(values, SIZE), in_order(order, attached, 8, N), SIZE);
   }
+}
+
+TEST(scans_and_sorts_do_not_wait_unless_the_task_is_sync) {
+  int32_t *array = array_of((int32_t[]){3, -1, 2}, 3 * sizeof *array);
+  int32_t *other = zeroed_array(3 * sizeof *other);
+  gate_t *gate = new_gate();
+  chpl_gpu_set_task_sync(false);
+  for (int round = 0; round < 2; round++) { /* the first loads the kernels, which may wait */
+    if (round == 1)
+      launch_gated(gate);
+    assert_ok(chpl_gpu_sort(CHPL_GPU_TYPE_INT32, other, array, 3, HERE));
+    assert_ok(chpl_gpu_inclusive_scan(CHPL_GPU_OP_SUM, CHPL_GPU_TYPE_INT32, array, other, 3, HERE));
+  }
+  open_gate(gate);
+  assert_memory_equal(fetch(array, 3 * sizeof *array), ((int32_t[]){-1, 0, 4}), 3 * sizeof *array);
+  assert_true(gate->passed);
 }
 
 TEST(a_bad_sort_is_refused) {

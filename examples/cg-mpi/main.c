@@ -115,8 +115,7 @@ int main(int argc, char **argv) {
   if (!(last.residual <= CG_TOLERANCE) || error > CG_MAX_ERROR)
     finish(EXIT_FAILURE, "did not converge to the solution in %d iterations", last.iterations);
   if (differs)
-    finish(EXIT_FAILURE, "the residuals differ from the single-rank solver's (%g)",
-           largest_difference);
+    finish(EXIT_FAILURE, "the residuals differ from the single-rank solver's");
   finish(EXIT_SUCCESS, "converged at iteration %d%s", last.iterations,
          compare ? ", and matches the single-rank solver" : "");
 }

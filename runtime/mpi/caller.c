@@ -58,14 +58,8 @@ static void ask(channel_t *channel, c_nodeid_t node, size_t data_bytes) {
             REQUEST_TAG, chg_mpi_comm, &channel->asking);
 }
 
-static bool is_done(MPI_Request *request) {
-  int done = 0;
-  MPI_Test(request, &done, MPI_STATUS_IGNORE);
-  return done;
-}
-
 void chg_mpi_await(MPI_Request *request) {
-  for (uint64_t since = 0; !is_done(request);)
+  for (uint64_t since = 0; !chg_mpi_is_done(request);)
     chpl_gpu_transport_pause(&since);
 }
 
@@ -116,7 +110,7 @@ static status_t carry_large(channel_t *channel, chpl_gpu_transfer_t *transfer, b
     return status;
   ask(channel, transfer->node, 0);
   uint64_t since = 0;
-  while (!is_done(&channel->hearing))
+  while (!chg_mpi_is_done(&channel->hearing))
     step_or_pause(flow, &since); /* a put packs its first pieces meanwhile */
   if (channel->reply.status != CHPL_GPU_OK) {
     chg_flow_cancel(flow);

@@ -5,6 +5,8 @@
 
 /* Short pieces start the second stage sooner, and long ones cost less in all. */
 enum { SHORTEST_PIECE = 128 << 10, LONGEST_PIECE = 1 << 20 };
+/* A shorter transfer would be over by the time that they woke. */
+enum { SHORTEST_FOR_RECEIVERS = 2 << 20 };
 
 /* Extensions of Open MPI, MPICH and the libraries made from them. */
 extern __attribute__((weak, visibility("default"))) int MPIX_Query_cuda_support(void);
@@ -20,13 +22,6 @@ static bool mpi_takes_device_memory(void) {
   if (strcmp(backend, "amd") == 0)
     return answers_yes(MPIX_Query_rocm_support) || answers_yes(MPIX_Query_hip_support);
   return strcmp(backend, "nvidia") == 0 && answers_yes(MPIX_Query_cuda_support);
-}
-
-/* The host may not touch managed memory while a kernel runs, and a CPU back end's may be hidden. */
-static bool needs_stage(const chpl_gpu_span_t *span) {
-  chpl_gpu_ptr_kind_t kind = chpl_gpu_ptr_kind(span->base);
-  return span->levels || kind == CHPL_GPU_PTR_UNIFIED ||
-         (kind == CHPL_GPU_PTR_DEVICE && !mpi_takes_device_memory());
 }
 
 static size_t divide_up(size_t value, size_t by) {
@@ -75,7 +70,13 @@ static void find_piece(const flow_t *flow, size_t index, piece_t *piece) {
 
 status_t chg_flow_start(flow_t *flow, char **stage) {
   flow->cut = cut_of(&flow->span, flow->bytes);
-  if (!needs_stage(&flow->span))
+  chpl_gpu_ptr_kind_t kind = chpl_gpu_ptr_kind(flow->span.base);
+  bool is_gpu_aware =
+      kind == CHPL_GPU_PTR_DEVICE && !flow->span.levels && mpi_takes_device_memory();
+  flow->uses_receivers = !is_gpu_aware && flow->bytes >= SHORTEST_FOR_RECEIVERS;
+  /* Unified memory may be managed, which the host of some GPUs cannot touch while a kernel runs. */
+  if (is_gpu_aware ||
+      (!flow->span.levels && kind != CHPL_GPU_PTR_DEVICE && kind != CHPL_GPU_PTR_UNIFIED))
     return CHPL_GPU_OK;
   size_t size = (size_t)PIECES_IN_FLIGHT * LONGEST_PIECE;
   if (!*stage)
@@ -94,10 +95,9 @@ static bool copy_is_done(flow_t *flow, size_t index) {
   return !*copy;
 }
 
-static bool message_is_done(flow_t *flow, size_t index, MPI_Status *outcome) {
-  int done = 0;
-  MPI_Test(&flow->messages[index % PIECES_IN_FLIGHT], &done, outcome);
-  return done;
+static bool message_is_done(flow_t *flow, size_t index) {
+  size_t slot = index % PIECES_IN_FLIGHT;
+  return !flow->receipts[slot].is_pending && chg_mpi_is_done(&flow->messages[slot]);
 }
 
 static bool has_room(const flow_t *flow) {
@@ -116,23 +116,35 @@ static void step_sender(flow_t *flow) {
     MPI_Isend(piece.message, flow->status == CHPL_GPU_OK ? piece.bytes : 0, MPI_BYTE, flow->peer,
               flow->tag, chg_mpi_comm, &flow->messages[piece.slot]);
   }
-  if (flow->ended < flow->passed && message_is_done(flow, flow->ended, MPI_STATUS_IGNORE))
+  if (flow->ended < flow->passed && message_is_done(flow, flow->ended))
     flow->ended++;
 }
 
-static void step_receiver(flow_t *flow) {
+static void receive_if_sent(flow_t *flow) {
+  size_t slot = flow->begun % PIECES_IN_FLIGHT;
+  receipt_t *receipt = &flow->receipts[slot];
+  int found = 0;
+  MPI_Status envelope;
+  MPI_Improbe(flow->peer, flow->tag, chg_mpi_comm, &found, &receipt->message, &envelope);
+  if (!found)
+    return;
   piece_t piece;
-  MPI_Status outcome;
-  if (flow->is_open && has_room(flow)) {
-    find_piece(flow, flow->begun++, &piece);
-    MPI_Irecv(piece.message, piece.bytes, MPI_BYTE, flow->peer, flow->tag, chg_mpi_comm,
-              &flow->messages[piece.slot]);
-  }
-  if (flow->passed < flow->begun && message_is_done(flow, flow->passed, &outcome)) {
+  find_piece(flow, flow->begun++, &piece);
+  receipt->buffer = piece.message;
+  MPI_Get_count(&envelope, MPI_BYTE, &receipt->bytes);
+  flow->messages[slot] = MPI_REQUEST_NULL;
+  if (!flow->uses_receivers || !chg_mpi_receivers_take(receipt))
+    MPI_Imrecv(receipt->buffer, receipt->bytes, MPI_BYTE, &receipt->message, &flow->messages[slot]);
+}
+
+static void step_receiver(flow_t *flow) {
+  if (flow->is_open && has_room(flow))
+    receive_if_sent(flow);
+  if (flow->passed < flow->begun && message_is_done(flow, flow->passed)) {
+    piece_t piece;
     find_piece(flow, flow->passed++, &piece);
-    int received = 0; /* stays so if the sender has failed */
-    MPI_Get_count(&outcome, MPI_BYTE, &received);
-    if (flow->stage && received && flow->status == CHPL_GPU_OK)
+    /* A sender that has failed sends empty pieces. */
+    if (flow->stage && flow->receipts[piece.slot].bytes && flow->status == CHPL_GPU_OK)
       flow->status =
           chpl_gpu_transport_unpack(&piece.span, piece.message, &flow->copies[piece.slot]);
   }

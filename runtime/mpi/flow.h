@@ -3,9 +3,9 @@
 #ifndef CHG_MPI_FLOW_H
 #define CHG_MPI_FLOW_H
 
-#include "runtime/mpi/protocol.h"
+#include "runtime/mpi/receivers.h"
 
-enum { PIECES_IN_FLIGHT = 4 };
+enum { PIECES_IN_FLIGHT = 8 };
 
 /* A piece is up to `repeats` repeats at one level, each of `repeat_bytes`. */
 typedef struct {
@@ -22,9 +22,11 @@ typedef struct {
 
   status_t status; /* after a failure, pieces still pass, so that the other side ends too */
   char *stage;     /* NULL if MPI takes the span's own memory */
+  bool uses_receivers;
   cut_t cut;
   size_t begun, passed, ended;
   MPI_Request messages[PIECES_IN_FLIGHT];
+  receipt_t receipts[PIECES_IN_FLIGHT];
   chpl_gpu_event_t *copies[PIECES_IN_FLIGHT];
 } flow_t;
 

@@ -1,13 +1,14 @@
 /* Joining the job, and leaving it in every way that a rank can. */
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "runtime/mpi/protocol.h"
+#include "runtime/mpi/receivers.h"
 
 MPI_Comm chg_mpi_comm;
 
@@ -23,6 +24,19 @@ void chg_mpi_hold_runtime(void) {
     chpl_gpu_init();
   holds_runtime = true;
   pthread_mutex_unlock(&lock);
+}
+
+bool chg_mpi_thread_start(pthread_t *thread, void *(*run)(void *)) {
+  sigset_t blocked, old;
+  sigfillset(&blocked);
+  sigdelset(&blocked, SIGSEGV);
+  sigdelset(&blocked, SIGBUS);
+  pthread_sigmask(SIG_SETMASK, &blocked, &old);
+  bool started = pthread_create(thread, NULL, run, NULL) == 0;
+  pthread_sigmask(SIG_SETMASK, &old, NULL);
+  if (started)
+    pthread_setname_np(*thread, "chpl-gpu-mpi");
+  return started;
 }
 
 /* Not every launcher ends the other ranks when one fails. */
@@ -122,7 +136,7 @@ static status_t install_transport(void) {
 /* The ranks succeed or fail together. */
 static status_t start_serving(void) {
   bool is_installed = install_transport() == CHPL_GPU_OK;
-  bool is_serving = is_installed && watch_ends() && chg_mpi_server_start() == 0;
+  bool is_serving = is_installed && watch_ends() && chg_mpi_server_start();
   if (least_of_all(is_serving))
     return CHPL_GPU_OK;
   if (is_serving)
@@ -165,6 +179,7 @@ chpl_gpu_status_t chpl_gpu_mpi_finalize(void) {
   MPI_Ibarrier(chg_mpi_comm, &all_are_here);
   chg_mpi_await(&all_are_here);
   chg_mpi_server_stop();
+  chg_mpi_receivers_stop();
   joined_process = 0;
   MPI_Comm_free(&chg_mpi_comm);
   status_t status = chpl_gpu_set_transport(NULL);

@@ -20,6 +20,8 @@ libchplgpu_mpi_la_SOURCES = \
   runtime/mpi/flow.h \
   runtime/mpi/job.c \
   runtime/mpi/protocol.h \
+  runtime/mpi/receivers.c \
+  runtime/mpi/receivers.h \
   runtime/mpi/server.c
 libchplgpu_mpi_la_LIBADD = libchplgpu.la $(MPI_LIBS)
 # nodelete: its exit handler outlives a plugin that brought it in.

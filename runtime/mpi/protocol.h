@@ -6,6 +6,7 @@
 #define CHG_MPI_PROTOCOL_H
 
 #include <chpl-gpu-mpi.h>
+#include <pthread.h>
 
 typedef chpl_gpu_status_t status_t;
 
@@ -46,6 +47,15 @@ typedef struct {
 /* Our own copy of the program's communicator. An error on it ends the job. */
 extern MPI_Comm chg_mpi_comm;
 
+static inline bool chg_mpi_is_done(MPI_Request *request) {
+  int done = 0;
+  MPI_Test(request, &done, MPI_STATUS_IGNORE);
+  return done;
+}
+
+/* One that takes none of the program's signals. */
+bool chg_mpi_thread_start(pthread_t *thread, void *(*run)(void *));
+
 /* Keeps a running runtime, and so the transfers' buffers and streams, until mpi_finalize. */
 void chg_mpi_hold_runtime(void);
 
@@ -55,8 +65,7 @@ void chg_mpi_channels_release(void);
 /* As MPI_Wait, but it lets other tasks run, and sleeps if the wait is long. */
 void chg_mpi_await(MPI_Request *request);
 
-/* Gives 0 or an error number. */
-int chg_mpi_server_start(void);
+bool chg_mpi_server_start(void);
 /* Lets it finish what it has begun. */
 void chg_mpi_server_stop(void);
 

@@ -2,7 +2,6 @@
  * the program's work, and it takes turns among large transfers, so it waits for no one caller. */
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -175,19 +174,9 @@ static void *serve(void *unused) {
   return unused;
 }
 
-int chg_mpi_server_start(void) {
-  /* The program's signals are not for this thread. */
-  sigset_t blocked, old;
-  sigfillset(&blocked);
-  sigdelset(&blocked, SIGSEGV);
-  sigdelset(&blocked, SIGBUS);
-  pthread_sigmask(SIG_SETMASK, &blocked, &old);
+bool chg_mpi_server_start(void) {
   should_stop = false;
-  int error = pthread_create(&thread, NULL, serve, NULL);
-  pthread_sigmask(SIG_SETMASK, &old, NULL);
-  if (!error)
-    pthread_setname_np(thread, "chpl-gpu-mpi");
-  return error;
+  return chg_mpi_thread_start(&thread, serve);
 }
 
 void chg_mpi_server_stop(void) {

@@ -15,7 +15,7 @@ static status_t check_node(const chpl_gpu_transport_t *transport, c_nodeid_t nod
 
 static void *start_of_run(const chpl_gpu_span_t *span, size_t run) {
   char *start = span->base;
-  for (int32_t k = 1; run; run /= span->count[k++])
+  for (int32_t k = 1; k <= span->levels; run /= span->count[k++])
     start += run % span->count[k] * span->strides[k - 1];
   return start;
 }

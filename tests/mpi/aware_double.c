@@ -10,6 +10,7 @@ typedef struct bounce {
   struct bounce *next;
   const MPI_Request *request;
   void *destination; /* NULL for a send */
+  size_t size;
   char bytes[];
 } bounce_t;
 
@@ -31,7 +32,7 @@ static char *bounce(const MPI_Request *request, void *destination, int count, MP
   bounce_t *added = malloc(sizeof *added + (size_t)count);
   CHECK(added);
   pthread_mutex_lock(&lock);
-  *added = (bounce_t){bounces, request, destination};
+  *added = (bounce_t){bounces, request, destination, (size_t)count};
   bounces = added;
   pthread_mutex_unlock(&lock);
   return added->bytes;
@@ -49,13 +50,19 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
   return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 
-int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-              MPI_Request *request) {
+int MPI_Imrecv(void *buf, int count, MPI_Datatype type, MPI_Message *message,
+               MPI_Request *request) {
   if (chpl_gpu_ptr_kind(buf) == CHPL_GPU_PTR_DEVICE) {
-    buf = bounce(request, buf, count, datatype);
+    buf = bounce(request, buf, count, type);
     device_receives++;
   }
-  return PMPI_Irecv(buf, count, datatype, source, tag, comm, request);
+  return PMPI_Imrecv(buf, count, type, message, request);
+}
+
+/* The threads that call this have no device context. */
+int MPI_Mrecv(void *buf, int count, MPI_Datatype type, MPI_Message *message, MPI_Status *status) {
+  CHECK(chpl_gpu_ptr_kind(buf) != CHPL_GPU_PTR_DEVICE);
+  return PMPI_Mrecv(buf, count, type, message, status);
 }
 
 static bounce_t *take_bounce(const MPI_Request *request) {
@@ -71,11 +78,10 @@ static bounce_t *take_bounce(const MPI_Request *request) {
 }
 
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
-  int result = PMPI_Test(request, flag, status), count = 0;
+  int result = PMPI_Test(request, flag, status);
   bounce_t *ended = *flag ? take_bounce(request) : NULL;
   if (ended && ended->destination) {
-    PMPI_Get_count(status, MPI_BYTE, &count);
-    chpl_gpu_span_t span = {ended->destination, 0, &(size_t){(size_t)count}, NULL};
+    chpl_gpu_span_t span = {ended->destination, 0, &ended->size, NULL};
     CHECK(chpl_gpu_transport_unpack(&span, ended->bytes, NULL) == CHPL_GPU_OK);
   }
   free(ended);

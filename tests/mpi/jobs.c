@@ -26,23 +26,39 @@ static void pass_ranks_round(void) {
   release(inbox), release(mine);
 }
 
-/* Rank 0's side is never touched but for its marks, so only rank 1 needs that much memory. */
+enum { WINDOW = 2 << 20, HUGE_WINDOWS = 1026 };
+static const size_t marked_windows[] = {0, 512, 1023, 1024, HUGE_WINDOWS - 1};
+
+/* Where devices are the host's memory, all windows but the marked ones are the same pages. */
+static char *huge_memory(size_t bytes) {
+  if (strcmp(chpl_gpu_backend_name(), "cpu") != 0)
+    return chpl_gpu_alloc(CHPL_GPU_PTR_DEVICE, 0, bytes, 0, HERE);
+  int access = PROT_READ | PROT_WRITE, file = memfd_create("window", 0);
+  char *memory = mmap(NULL, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  CHECK(memory != MAP_FAILED && ftruncate(file, WINDOW) == 0);
+  for (size_t window = 0, marked = 0; window < HUGE_WINDOWS; window++) {
+    if (window == marked_windows[marked])
+      marked++;
+    else
+      CHECK(mmap(memory + window * WINDOW, WINDOW, access, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
+                 file, 0) != MAP_FAILED);
+  }
+  chpl_gpu_hostmem_register(memory, bytes);
+  return memory;
+}
+
+/* Rank 0 puts, and then rank 1 gets. */
 static void huge_transfers_arrive(void) {
   start_all();
-  size_t count = ((size_t)1 << 29) + 300001, bytes = count * sizeof(int32_t);
-  const size_t marks[] = {0, count / 2, ((size_t)1 << 29) - 1, (size_t)1 << 29, count - 1};
-  int32_t *mine = rank ? chpl_gpu_alloc(CHPL_GPU_PTR_DEVICE, 0, bytes, 0, HERE)
-                       : mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  CHECK(mine != MAP_FAILED);
-  if (!rank) {
-    madvise(mine, bytes, MADV_HUGEPAGE);
-    chpl_gpu_hostmem_register(mine, bytes);
-  }
-  int32_t *theirs = next_ranks(mine);
+  size_t bytes = (size_t)HUGE_WINDOWS * WINDOW;
+  char *mine = huge_memory(bytes), *theirs = next_ranks(mine);
   for (int32_t caller = 0; caller < 2; caller++) {
-    for (int32_t i = 0; !rank && i < (int32_t)COUNT_OF(marks); i++)
-      mine[marks[i]] = 10 * i + caller + 1;
+    int32_t *marks[COUNT_OF(marked_windows)], first_mark = 100 * (caller + 1);
+    for (int32_t i = 0; i < (int32_t)COUNT_OF(marks); i++) {
+      marks[i] = (int32_t *)(mine + (marked_windows[i] + 1) * WINDOW) - 1;
+      chpl_gpu_copy(marks[i], &(int32_t){rank ? 0 : first_mark + i}, sizeof(int32_t), HERE);
+    }
+    chpl_gpu_task_fence();
     meet();
     if (rank == 0 && caller == 0)
       PUT(theirs, mine, bytes);
@@ -50,7 +66,7 @@ static void huge_transfers_arrive(void) {
       GET(mine, theirs, bytes);
     meet();
     for (int32_t i = 0; i < (int32_t)COUNT_OF(marks); i++)
-      CHECK(read_int(mine + marks[i]) == 10 * i + caller + 1);
+      CHECK(read_int(marks[i]) == first_mark + i);
   }
 }
 

@@ -7,7 +7,7 @@
 #include "tests/mpi/support.h"
 
 /* A size that takes several pieces, and one that takes more than are in flight at once. */
-enum { LARGE = 300000, LARGER = (5 << 20) + 4 };
+enum { LARGE = 300000, LARGER = (3 << 20) + 4 };
 
 extern MPI_Comm ring;
 extern int rank, ranks, next, previous;

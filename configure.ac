@@ -49,6 +49,7 @@ $PACKAGE_STRING, for $host, to be installed in $prefix
     AMD maths          $chg_rocm_summary
   libchplgpu-mpi       $chg_mpi_summary
   Tests                $chg_cmocka_summary
+  MLIR test programs   $chg_mlir_summary
   CUDA C comparisons   $chg_nvcc_summary
   OpenMP comparisons   $chg_openmp_summary
   Sanitizers           ${SANITIZERS:-none}

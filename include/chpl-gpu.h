@@ -181,6 +181,8 @@ chpl_gpu_stream_t *chpl_gpu_stream_create(void);
 chpl_gpu_stream_t *chpl_gpu_stream_adopt(void *native);
 /* Waits for the stream's work. */
 chpl_gpu_status_t chpl_gpu_stream_destroy(chpl_gpu_stream_t *stream);
+/* The host waits for all work on this stream, and for no other. */
+chpl_gpu_status_t chpl_gpu_stream_synchronize(chpl_gpu_stream_t *stream);
 /* For this task's work on the stream's device; NULL is its own. Gives the old one. */
 chpl_gpu_stream_t *chpl_gpu_set_stream(chpl_gpu_stream_t *stream);
 /* The current CUstream or hipStream_t, valid as long as that stream. */

@@ -1,4 +1,5 @@
 /* The public calls on streams. */
+#include "runtime/core/hooks.h"
 #include "runtime/core/task.h"
 #include "runtime/launch/reports.h"
 
@@ -27,14 +28,19 @@ chpl_gpu_stream_t *chpl_gpu_stream_adopt(void *native) {
   return stream;
 }
 
+/* A ticket that also covers what other libraries have queued. */
+static ticket_t ticket_now(stream_t *stream) {
+  ticket_t now = chg_stream_begin(stream);
+  chg_stream_end(stream, CHPL_GPU_OK);
+  return now;
+}
+
 static status_t destroy_stream(task_t *task, stream_t *stream) {
   if (!stream)
     return CHPL_GPU_OK;
   TRY(chg_require_running(task));
   TRY(chg_handle_check(&chg_explicit_streams, stream));
-  ticket_t now = chg_stream_begin(stream);
-  chg_stream_end(stream, CHPL_GPU_OK);
-  status_t status = chg_stream_wait(stream, now);
+  status_t status = chg_stream_wait(stream, ticket_now(stream));
   if (status != CHPL_GPU_ERR_DEVICE_LOST)
     TRY(status);
   chg_handle_revoke(&stream->handle);
@@ -49,6 +55,24 @@ static status_t destroy_stream(task_t *task, stream_t *stream) {
 chpl_gpu_status_t chpl_gpu_stream_destroy(chpl_gpu_stream_t *stream) {
   task_t *task = chg_enter(0, 0);
   return chg_leave(task, destroy_stream(task, stream));
+}
+
+static status_t synchronize_stream(task_t *task, stream_t *stream) {
+  TRY(chg_require_running(task));
+  TRY(chg_require_not_recording(task, "wait for a stream"));
+  TRY(chg_handle_check(&chg_explicit_streams, stream));
+  TRY(chg_device_require_alive(stream->device));
+  ticket_t now = ticket_now(stream);
+  /* The driver's own wait ends sooner than polling does. */
+  TRY(chg_hooks.yield ? chg_stream_wait(stream, now) : chg_stream_block(stream));
+  status_t status = chg_reports_collect(task);
+  chg_task_close_spent_lanes(task);
+  return status;
+}
+
+chpl_gpu_status_t chpl_gpu_stream_synchronize(chpl_gpu_stream_t *stream) {
+  task_t *task = chg_enter(0, 0);
+  return chg_leave(task, synchronize_stream(task, stream));
 }
 
 /* A block that the task reused early is safe only behind the work that used it before. */

@@ -1,5 +1,4 @@
 /* The public calls on streams. */
-#include "runtime/core/hooks.h"
 #include "runtime/core/task.h"
 #include "runtime/launch/reports.h"
 
@@ -62,9 +61,7 @@ static status_t synchronize_stream(task_t *task, stream_t *stream) {
   TRY(chg_require_not_recording(task, "wait for a stream"));
   TRY(chg_handle_check(&chg_explicit_streams, stream));
   TRY(chg_device_require_alive(stream->device));
-  ticket_t now = ticket_now(stream);
-  /* The driver's own wait ends sooner than polling does. */
-  TRY(chg_hooks.yield ? chg_stream_wait(stream, now) : chg_stream_block(stream));
+  TRY(chg_stream_wait(stream, ticket_now(stream)));
   status_t status = chg_reports_collect(task);
   chg_task_close_spent_lanes(task);
   return status;

@@ -8,7 +8,7 @@
 
 /* Code that is too new is tried last, so that loading it says why it cannot run. Each feature that
  * a target states adds 1, since such code is the faster. */
-enum { RANK_TOO_NEW = 1, RANK_UNSEEN, RANK_GENERIC = 8, RANK_EXACT = 16 };
+enum { RANK_TOO_NEW = 1, RANK_UNSEEN = 2, RANK_GENERIC = 8, RANK_EXACT = 16 };
 
 /* 0 for what is not a bare code object. */
 static int version_of(const code_t *code) {

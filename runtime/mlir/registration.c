@@ -1,0 +1,62 @@
+/* Registering host memory, by its range or by a memref. */
+#include "runtime/mlir/call.h"
+#include "runtime/mlir/mgpu.h"
+
+void mgpuMemHostRegister(void *memory, uint64_t size) {
+  call_t call;
+  chg_call_begin(&call, __func__);
+  chpl_gpu_hostmem_register(memory, size);
+  chg_call_end(&call);
+}
+
+void mgpuMemHostUnregister(void *memory) {
+  call_t call;
+  chg_call_begin(&call, __func__);
+  chpl_gpu_hostmem_unregister(memory);
+  chg_call_end(&call);
+}
+
+/* From the memref's lowest element to the end of its highest. False if it has none, or is bad. */
+static bool find_range(int64_t rank, const mgpu_memref_t *memref, int64_t element_size,
+                       char **start, size_t *size) {
+  bool is_bad = !memref || rank < 0 || element_size < 1;
+  int64_t low = is_bad ? 0 : memref->offset, high = low;
+  for (int64_t d = 0; d < rank && !is_bad; d++) {
+    int64_t count = memref->shape[d], stride = memref->shape[rank + d], reach;
+    if (!count)
+      return false;
+    int64_t *end = stride < 0 ? &low : &high;
+    is_bad = count < 0 || __builtin_mul_overflow(count - 1, stride, &reach) ||
+             __builtin_add_overflow(*end, reach, end);
+  }
+  if (is_bad || __builtin_add_overflow(high, 1, &high) ||
+      __builtin_mul_overflow(high, element_size, &high) ||
+      __builtin_mul_overflow(low, element_size, &low)) {
+    chpl_gpu_fail(CHPL_GPU_ERR_INVALID,
+                  "the memref is NULL, has a negative size, or reaches past the end of memory");
+    return false;
+  }
+  *start = memref->data + low;
+  *size = (size_t)high - (size_t)low;
+  return true;
+}
+
+void mgpuMemHostRegisterMemRef(int64_t rank, const mgpu_memref_t *memref, int64_t element_size) {
+  call_t call;
+  chg_call_begin(&call, __func__);
+  char *start;
+  size_t size;
+  if (find_range(rank, memref, element_size, &start, &size))
+    chpl_gpu_hostmem_register(start, size);
+  chg_call_end(&call);
+}
+
+void mgpuMemHostUnregisterMemRef(int64_t rank, const mgpu_memref_t *memref, int64_t element_size) {
+  call_t call;
+  chg_call_begin(&call, __func__);
+  char *start;
+  size_t size;
+  if (find_range(rank, memref, element_size, &start, &size))
+    chpl_gpu_hostmem_unregister(start);
+  chg_call_end(&call);
+}

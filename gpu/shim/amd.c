@@ -1,5 +1,6 @@
 /* The shim for AMD GPUs, whose warp is a wave. Unlike the other files it is compiled for amdgcn,
- * which has scopes and address spaces that the neutral target cannot say. */
+ * which has scopes and address spaces that the neutral target cannot say. Host tools see
+ * an empty file. */
 #ifdef __AMDGCN__
 #include "gpu/shim/gpu.h"
 

@@ -2,6 +2,8 @@
  * combined depends only on the block's size and the warp's. */
 #include "gpu/shim/shim.h"
 
+#include <math.h>
+
 enum { MOST_WARPS = 32 };
 
 typedef uint64_t combine_t(uint64_t a, uint64_t b);
@@ -63,16 +65,19 @@ static uint64_t block_rank(void) {
     function(mine, buffer);                                                                        \
   }
 
-/* `result` is an expression of a and b, which have the type `Operand`. */
-#define DEFINE_REDUCTION(op, name, T, Operand, result)                                             \
+/* `pair` combines a and b, which have the type `Operand`. `outcome` is what to store for `total`.
+ */
+#define DEFINE_REDUCTION(op, name, T, Operand, pair, outcome)                                      \
   static uint64_t op##_of_##name(uint64_t first, uint64_t second) {                                \
     Operand a = (Operand)(name##_bits_t){first}.value, b = (Operand)(name##_bits_t){second}.value; \
-    return bits_of_##name((T)(result));                                                            \
+    return bits_of_##name((T)(pair));                                                              \
   }                                                                                                \
   void chpl_gpu_dev_##op##_breduce_##name(T mine, T *buffer) {                                     \
     uint64_t bits = bits_of_##name(mine);                                                          \
-    if (fold(&bits, sizeof(T) > 4, op##_of_##name))                                                \
-      buffer[block_rank()] = (name##_bits_t){bits}.value;                                          \
+    if (fold(&bits, sizeof(T) > 4, op##_of_##name)) {                                              \
+      T total = (name##_bits_t){bits}.value;                                                       \
+      buffer[block_rank()] = (T)(outcome);                                                         \
+    }                                                                                              \
   }                                                                                                \
   CHPL_GPU_EACH_BLOCK_SIZE_(DEFINE_SIZED, chpl_gpu_dev_##op##_breduce_##name, T)
 
@@ -89,18 +94,19 @@ static uint64_t block_rank(void) {
 
 #define DEFINE_INTEGER(name, T)                                                                    \
   DEFINE_BITS(name, T)                                                                             \
-  DEFINE_REDUCTION(sum, name, T, uint64_t, a + b)                                                  \
-  DEFINE_REDUCTION(min, name, T, T, b < a ? b : a)                                                 \
-  DEFINE_REDUCTION(max, name, T, T, b > a ? b : a)
+  DEFINE_REDUCTION(sum, name, T, uint64_t, a + b, total)                                           \
+  DEFINE_REDUCTION(min, name, T, T, b < a ? b : a, total)                                          \
+  DEFINE_REDUCTION(max, name, T, T, b > a ? b : a, total)
 
-/* A NaN beats any number, and -0 is below +0. */
+/* Any NaN makes the result NAN. -0 is below +0, and is never a sum. */
+#define WITH_PLAIN_NAN(x) (isnan(x) ? NAN : (x))
 #define DEFINE_REAL(name, T)                                                                       \
   DEFINE_BITS(name, T)                                                                             \
-  DEFINE_REDUCTION(sum, name, T, T, a + b)                                                         \
-  DEFINE_REDUCTION(min, name, T, T,                                                                \
-                   b < a || __builtin_isnan(b) || (b == a && __builtin_signbit(b)) ? b : a)        \
-  DEFINE_REDUCTION(max, name, T, T,                                                                \
-                   b > a || __builtin_isnan(b) || (b == a && __builtin_signbit(a)) ? b : a)
+  DEFINE_REDUCTION(sum, name, T, T, a + b, WITH_PLAIN_NAN(total + 0))                              \
+  DEFINE_REDUCTION(min, name, T, T, b < a || isnan(b) || (b == a && signbit(b)) ? b : a,           \
+                   WITH_PLAIN_NAN(total))                                                          \
+  DEFINE_REDUCTION(max, name, T, T, b > a || isnan(b) || (b == a && signbit(a)) ? b : a,           \
+                   WITH_PLAIN_NAN(total))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 CHPL_GPU_EACH_INTEGER_(DEFINE_INTEGER)

@@ -66,3 +66,33 @@ CHPL_GPU_KERNEL void k(int64_t *a, int64_t n) {
 }
 KERNEL
 }
+
+# llvm_tool NAME: prints the path of the one that goes with clang.
+llvm_tool() {
+  local path
+  path=$("$CLANG" -print-prog-name="$1")
+  [[ -x $path ]] && echo "$path"
+}
+
+# amd_layouts ARGUMENT...: builds kernels with every kind of parameter. Each AMD code object goes
+# to TARGET.hsaco, and the container's "TARGET KERNEL OFFSET+SIZE..." lines to `stated`.
+amd_layouts() {
+  kernel layouts.c <<'KERNEL'
+typedef struct { char tag; double weight; short cells[3]; } padded_t;
+typedef struct __attribute__((packed)) { char tag; long value; } packed_t;
+typedef struct { _Alignas(16) char bytes[3952]; } bulky_t;
+typedef float four_t __attribute__((vector_size(16)));
+void (*hook)(int);
+CHPL_GPU_KERNEL void bulky(char c, bulky_t b, char *out) { *out = b.bytes[c]; }
+CHPL_GPU_KERNEL void indirect(int n) { hook(n); }
+CHPL_GPU_KERNEL void none(void) {}
+CHPL_GPU_KERNEL void scalars(bool b, double d, short s, float f, char c, __int128 w, int *p, char e,
+                             four_t v) { *p = b + d + s + f + c + (int)w + e + v[3]; }
+CHPL_GPU_KERNEL void structs(char c, padded_t a, char d, packed_t b, long *out) {
+  *out = c + a.cells[d] + b.value;
+}
+KERNEL
+  builds "$@" layouts.c
+  "$top_builddir/tests/cc/layouts" <layouts.o >stated
+  has stated ' scalars 0\+88 88\+1 96\+8 104\+2 108\+4 112\+1 128\+16 144\+8 152\+1 160\+16$'
+}

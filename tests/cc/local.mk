@@ -1,9 +1,12 @@
 # chpl-gpu-cc, as its users meet it.
 
-KERNEL_COMPILER_TESTS = %D%/asan.sh %D%/diagnostics.sh %D%/gdb.sh %D%/options.sh %D%/ptx.sh \
-  %D%/ready-made.sh %D%/vectorise.sh
+KERNEL_COMPILER_TESTS = %D%/amd.sh %D%/amd-comgr.sh %D%/amd-layouts.sh %D%/asan.sh \
+  %D%/diagnostics.sh %D%/gdb.sh %D%/options.sh %D%/ptx.sh %D%/ready-made.sh %D%/vectorise.sh
 dist_check_SCRIPTS += $(KERNEL_COMPILER_TESTS)
-EXTRA_DIST += %D%/common.sh %D%/driver.c
+EXTRA_DIST += %D%/comgr.c %D%/common.sh %D%/driver.c
+
+check_PROGRAMS += %D%/layouts
+%C%_layouts_LDADD = libchg_image.la
 
 check_PROGRAMS += %D%/lowering
 %C%_lowering_SOURCES = %D%/guard_cases.h %D%/lowering.c

@@ -103,12 +103,13 @@ static LLVMTypeRef type_laid_out_by(LLVMValueRef value) {
 static bool check_layout(LLVMModuleRef ir, LLVMTargetDataRef layout, LLVMValueRef value,
                          LLVMValueRef owner, lower_error_t *error) {
   LLVMTypeRef type = type_laid_out_by(value);
+  const char *name = chg_ir_name(owner); /* the lowering may have added a suffix */
   return !type ||
          LLVMABISizeOfType(layout, type) == LLVMABISizeOfType(LLVMGetModuleDataLayout(ir), type) ||
          chg_refuse(error,
-                    "'%s' has a struct that is padded for a 128-bit integer, which LLVM lays out "
+                    "'%.*s' has a struct that is padded for a 128-bit integer, which LLVM lays out "
                     "differently on AMD GPUs; make the padding a member",
-                    chg_ir_name(owner));
+                    (int)strcspn(name, "."), name);
 }
 
 static bool check_layouts(LLVMModuleRef ir, LLVMTargetMachineRef machine, lower_error_t *error) {

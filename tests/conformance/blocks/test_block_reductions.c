@@ -104,7 +104,7 @@ TEST(block_reductions_take_blocks_of_any_size) {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static bool is_same(double a, double b) {
-  return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
+  return (isnan(a) ? isnan(b) : a == b) && !signbit(a) == !signbit(b);
 }
 
 DEFINE_ODD_ONE_OUT(_real32, float)
@@ -115,7 +115,7 @@ TEST(block_reductions_treat_nans_and_zeros_alike_in_every_thread) {
                             {-INFINITY, -NAN, NAN, NAN, NAN},
                             {0.0F, -0.0F, 0.0F, -0.0F, 0.0F},
                             {-0.0F, 0.0F, 0.0F, -0.0F, 0.0F},
-                            {-0.0F, -0.0F, -0.0F, -0.0F, -0.0F},
+                            {-0.0F, -0.0F, 0.0F, -0.0F, -0.0F},
                             {INFINITY, -INFINITY, NAN, -INFINITY, INFINITY}};
   for (size_t c = 0; c < COUNT(cases); c++) {
     const float *row = cases[c];

@@ -76,6 +76,10 @@ has order '^ds_bpermute ds_store s_barrier buffer_gl0_inv ds_load$'
 has out.s 'REALTIME'
 lacks out.s 'SHADER_CYCLES|mbcnt_hi'
 
+# A division in 64 bits starts from this reciprocal, and a narrowed one from v_rcp_iflag_f32.
+compiles gfx90a <<<'CHPL_GPU_KERNEL void k(uint64_t *a, int n) { *a = UINT64_MAX / (unsigned)n; }'
+has out.s 'v_rcp_f32'
+
 # Outside shared memory, only the atomics that PCIe carries.
 for target in gfx90a gfx1030; do
   compiles $target <<'KERNEL'

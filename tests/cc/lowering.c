@@ -88,6 +88,7 @@ int main(void) {
       SELF_CHECKING(shared_addresses),
       SELF_CHECKING(restrict_at_barriers),
       SELF_CHECKING(private_arrays),
+      SELF_CHECKING(divisions_of_leading_ones),
   };
   chpl_gpu_init();
   int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -67,3 +67,25 @@ typedef struct __attribute__((packed)) {
 CHPL_GPU_KERNEL void packed_parameter(uint8_t *passed, char one, packed_t two, char three) {
   passed[chpl_gpu_global_id()] = one == 1 && two.value == 2 && three == 3;
 }
+
+/* The compiler can see how the operands start, but not those that are read from `opaque`. */
+#define SAME_BOTH_WAYS(T, dividend, divisor)                                                       \
+  __extension__({                                                                                  \
+    volatile T opaque[] = {(T)(dividend), (T)(divisor)};                                           \
+    (T)(dividend) / (T)(divisor) == opaque[0] / opaque[1] &&                                       \
+        (T)(dividend) % (T)(divisor) == opaque[0] % opaque[1];                                     \
+  })
+
+CHPL_GPU_KERNEL void divisions_of_leading_ones(uint8_t *passed) {
+  int64_t id = chpl_gpu_global_id();
+  int8_t small = (int8_t)(id | 1);
+  int32_t medium = (int32_t)((uint32_t)id * 0x9E3779B9U | 1);
+  passed[id] =
+      SAME_BOTH_WAYS(uint64_t, UINT64_MAX, (uint32_t)medium) &&
+      SAME_BOTH_WAYS(uint64_t, medium, small) && SAME_BOTH_WAYS(uint64_t, medium, 10) &&
+      SAME_BOTH_WAYS(uint32_t, UINT32_MAX, (uint8_t)small) &&
+      SAME_BOTH_WAYS(uint32_t, (int16_t)medium, small) && SAME_BOTH_WAYS(uint32_t, small, 10) &&
+      SAME_BOTH_WAYS(uint16_t, small, small / 4 | 1) && SAME_BOTH_WAYS(int64_t, INT32_MIN, small) &&
+      SAME_BOTH_WAYS(int64_t, medium, small) && SAME_BOTH_WAYS(int32_t, -(1 << 23), small) &&
+      SAME_BOTH_WAYS(int32_t, medium >> 8, small);
+}

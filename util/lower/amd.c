@@ -173,6 +173,36 @@ static void define_library_constants(LLVMModuleRef ir, const target_t *model) {
 
 /* ---- What alike processors share ---- */
 
+/* LLVM 19 narrows a division whose operands start with a run of ones, even where the result does
+ * not fit, and so gets UINT64_MAX / n and (int64_t)INT32_MIN / -1 wrong. */
+static bool may_be_narrowed_wrongly(LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMTypeRef type = LLVMTypeOf(instruction);
+  bool is_unsigned = opcode == LLVMUDiv || opcode == LLVMURem;
+  if ((!is_unsigned && opcode != LLVMSDiv) || LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
+    return false;
+  bool by_variable = !LLVMIsConstant(LLVMGetOperand(instruction, 1));
+  return LLVMGetIntTypeWidth(type) == 64
+             ? is_unsigned || by_variable
+             : LLVMGetIntTypeWidth(type) == 32 && is_unsigned && by_variable;
+}
+
+/* Empty assembly keeps LLVM from knowing how they start. */
+static void hide_dividends(LLVMValueRef function) {
+  static const char constraints[] = "=v,0";
+  EACH_INSTRUCTION(division, function) {
+    if (!may_be_narrowed_wrongly(division))
+      continue;
+    LLVMValueRef dividend = LLVMGetOperand(division, 0);
+    LLVMTypeRef type = LLVMTypeOf(dividend), signature = LLVMFunctionType(type, &type, 1, false);
+    LLVMValueRef nothing = LLVMGetInlineAsm(signature, "", 0, constraints, sizeof constraints - 1,
+                                            false, false, LLVMInlineAsmDialectATT, false);
+    LLVMBuilderRef builder = chg_ir_before(division);
+    LLVMSetOperand(division, 0, LLVMBuildCall2(builder, signature, nothing, &dividend, 1, ""));
+    LLVMDisposeBuilder(builder);
+  }
+}
+
 static bool optimise(const lower_module_t *module, LLVMModuleRef ir, const target_t *model,
                      LLVMTargetMachineRef machine, lower_error_t *error) {
   static const char version[] = "amdhsa_code_object_version";
@@ -188,6 +218,9 @@ static bool optimise(const lower_module_t *module, LLVMModuleRef ir, const targe
   define_library_constants(ir, model);
   chg_ir_run_passes(ir, machine, "default<O3>");
   chg_amd_limit_atomics(ir);
+  EACH_FUNCTION(function, ir) {
+    hide_dividends(function);
+  }
   chg_make_exports_writable(ir);
   return true;
 }

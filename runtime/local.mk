@@ -54,6 +54,7 @@ libchplgpu_la_SOURCES += \
   runtime/launch/reports.c \
   runtime/launch/reports.h \
   runtime/launch/run.c \
+  runtime/launch/words.h \
   runtime/record/recording.c \
   runtime/record/recording.h \
   runtime/record/replay.c \

@@ -82,7 +82,8 @@ static void run_follow(command_t *command, executor_t *executor) {
 status_t chg_cpu_stream_follow(gpu_stream_t *stream, gpu_event_t *event) {
   recording_t recording = present_recording(event);
   status_t status = CHPL_GPU_OK;
-  if (recording.queue != stream->queue && !is_reached(recording)) {
+  if (recording.queue && recording.queue != stream->queue &&
+      (chg_cpu_queue_is_held(recording.queue, recording.ticket) || !is_reached(recording))) {
     void *room;
     status = chg_cpu_queue_reserve(stream->queue, sizeof(follow_t), NULL, &room);
     if (status == CHPL_GPU_OK) {

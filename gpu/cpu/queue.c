@@ -5,6 +5,7 @@
  * while it does that the thread only looks in now and then. */
 #include "gpu/cpu/queue.h"
 
+#include "gpu/cpu/overseer.h"
 #include "gpu/cpu/stacks.h"
 
 #include <stdalign.h>
@@ -28,6 +29,7 @@ struct queue {
   pthread_t thread;
 
   alignas(CACHE_LINE) _Atomic uint64_t submitted;
+  _Atomic uint64_t released; /* under an overseer, the last command that may run */
   bell_t work;
   atomic_bool caller_runs; /* whether the next command, too, is likely to be finished by a caller */
   atomic_bool napping, closing;
@@ -38,10 +40,24 @@ struct queue {
   atomic_bool running;
 };
 
+const cpu_overseer_t *chg_cpu_overseer;
+
 /* ---- Running ---- */
 
+static uint64_t last_to_run(queue_t *queue) {
+  return chg_cpu_overseer ? queue->released : queue->submitted;
+}
+
+/* Tells whether that lets more commands run. */
+static bool release_through(queue_t *queue, uint64_t ticket) {
+  for (uint64_t released = queue->released; chg_cpu_overseer && released < ticket;)
+    if (atomic_compare_exchange_weak(&queue->released, &released, ticket))
+      return true;
+  return false;
+}
+
 static bool has_work(queue_t *queue) {
-  return queue->completed < queue->submitted;
+  return queue->completed < last_to_run(queue);
 }
 
 static bool begin_running(queue_t *queue) {
@@ -49,10 +65,15 @@ static bool begin_running(queue_t *queue) {
 }
 
 static void run_through(queue_t *queue, uint64_t last) {
+  const cpu_overseer_t *overseer = chg_cpu_overseer;
+  if (overseer && queue->completed < last)
+    overseer->begin_stream();
   for (uint64_t ticket = queue->completed + 1; ticket <= last; ticket++) {
     ring_t *ring = queue->ring;
     command_t *command = (command_t *)&ring->bytes[ring->offsets[ticket % MAX_COMMANDS]];
     command->run(command, queue->executor);
+    if (overseer && ticket == last)
+      overseer->end_stream();
     queue->completed = ticket;
     if (ticket >= queue->wake_at) {
       queue->wake_at = UINT64_MAX;
@@ -70,7 +91,7 @@ static void *serve(void *argument) {
       return NULL;
     if (has_work(queue) && begin_running(queue)) {
       queue->caller_runs = false;
-      run_through(queue, queue->submitted);
+      run_through(queue, last_to_run(queue));
     } else if (!queue->caller_runs) {
       chg_cpu_bell_wait(&queue->work, rings);
     } else if (seen == queue->submitted) {
@@ -90,10 +111,14 @@ uint64_t chg_cpu_queue_last_ticket(queue_t *queue) {
   return queue->submitted;
 }
 
+bool chg_cpu_queue_is_held(queue_t *queue, uint64_t ticket) {
+  return last_to_run(queue) < ticket;
+}
+
 bool chg_cpu_queue_poll(queue_t *queue, uint64_t ticket) {
   if (queue->completed >= ticket)
     return true;
-  if (queue->caller_runs && !queue->running) {
+  if (release_through(queue, ticket) || (queue->caller_runs && !queue->running)) {
     queue->caller_runs = false;
     chg_cpu_bell_ring(&queue->work, 1);
   }
@@ -119,6 +144,7 @@ void chg_cpu_queue_wait(queue_t *queue, uint64_t ticket) {
 }
 
 void chg_cpu_queue_finish(queue_t *queue, uint64_t ticket) {
+  release_through(queue, ticket);
   bool runs = queue->completed < ticket && begin_running(queue);
   if (!queue->caller_runs)
     queue->caller_runs = true;
@@ -193,7 +219,7 @@ status_t chg_cpu_queue_reserve(queue_t *queue, size_t size, const grid_t *grid, 
 void chg_cpu_queue_submit(queue_t *queue) {
   queue->submitted++;
   pthread_mutex_unlock(&queue->submit_lock);
-  if (!queue->napping)
+  if (!queue->napping && !chg_cpu_overseer)
     chg_cpu_bell_ring(&queue->work, 1);
 }
 

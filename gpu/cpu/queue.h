@@ -28,6 +28,8 @@ status_t chg_cpu_queue_reserve(queue_t *queue, size_t size, const grid_t *grid, 
 void chg_cpu_queue_submit(queue_t *queue);
 
 uint64_t chg_cpu_queue_last_ticket(queue_t *queue);
+/* Under an overseer a command is held, until one of the three calls below asks for it. */
+bool chg_cpu_queue_is_held(queue_t *queue, uint64_t ticket);
 bool chg_cpu_queue_poll(queue_t *queue, uint64_t ticket);
 void chg_cpu_queue_wait(queue_t *queue, uint64_t ticket);
 /* Waits likewise, but runs the commands itself if nobody else has begun to. */

@@ -1,5 +1,6 @@
 /* Launches, copies and sets, as commands that the pool can help with. */
 #include "gpu/cpu/module.h"
+#include "gpu/cpu/overseer.h"
 #include "gpu/cpu/stream.h"
 
 #include <stdalign.h>
@@ -30,8 +31,15 @@ static void run_work(command_t *command, executor_t *executor) {
   chg_cpu_pool_run(&((work_t *)command)->job, executor);
 }
 
+static void note_work(bool is_working, const launch_state_t *launch) {
+  if (chg_cpu_overseer)
+    chg_cpu_overseer->note_work(is_working, launch);
+}
+
 static void run_blocks(const job_t *job, executor_t *executor, uint64_t first, uint64_t end) {
+  note_work(true, job->grid->parameters);
   chg_cpu_executor_run(executor, job->grid, first, end);
+  note_work(false, NULL);
 }
 
 status_t chg_cpu_launch(gpu_stream_t *stream, const gpu_launch_t *launch) {
@@ -64,10 +72,12 @@ static void run_transfer(const job_t *job, executor_t *executor, uint64_t first,
   const transfer_t *transfer = (const transfer_t *)((const char *)job - offsetof(work_t, job));
   size_t offset = first * TRANSFER_UNIT_BYTES;
   size_t size = (end == job->units ? transfer->size : end * TRANSFER_UNIT_BYTES) - offset;
+  note_work(true, NULL);
   if (transfer->src)
     memcpy(transfer->dst + offset, transfer->src + offset, size);
   else
     memset(transfer->dst + offset, transfer->value, size);
+  note_work(false, NULL);
 }
 
 static status_t queue_transfer(gpu_stream_t *stream, transfer_t transfer, unit_cost_t *cost) {

@@ -50,7 +50,7 @@ static status_t borrow_pageable_end(const task_t *task, route_t *route) {
   bool costs_nothing =
       chg_route_waits(task, route) || route->src.extent > (size_t)STAGES_PER_STREAM * STAGE_BYTES;
   if (!costs_nothing)
-    TRY(chg_poll(chg_lane_now(route->lane), &costs_nothing));
+    TRY(chg_glance(chg_lane_now(route->lane), &costs_nothing));
   if (costs_nothing)
     borrow(route, &route->src);
   return CHPL_GPU_OK;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/check/check.h"
 #include "runtime/core/task.h"
 #include "runtime/launch/reports.h"
 
@@ -113,6 +114,8 @@ status_t chg_leave(task_t *task, status_t status) {
       task->inner_status = status;
     return status;
   }
+  if (chg_checking)
+    chg_check_settle();
   if (task->is_stand_in)
     status = chg_task_refuse_stand_in(task);
   if (status == CHPL_GPU_ERR_DEVICE_LOST)

@@ -75,7 +75,7 @@ chpl_gpu_status_t chpl_gpu_stream_synchronize(chpl_gpu_stream_t *stream) {
 /* A block that the task reused early is safe only behind the work that used it before. */
 static void follow_inherited(task_t *task) {
   bool done = false;
-  if (chg_poll(task->inherited, &done) == CHPL_GPU_OK && done)
+  if (chg_glance(task->inherited, &done) == CHPL_GPU_OK && done)
     return;
   lane_t *lane;
   device_t *device = (task->chosen ? task->chosen : task->inherited.stream)->device;

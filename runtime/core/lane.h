@@ -49,10 +49,11 @@ typedef struct lane {
   ticket_t last;               /* of this lane's work */
   ring_t ring;
   reports_t reports;
-  buffer_t offloaded; /* device memory; stream order lets every launch reuse it */
-  buffer_t exchange;  /* pinned memory, for a launch that waits */
-  buffer_t board;     /* device memory, where the blocks of a scan post their totals */
-  uint32_t board_tag; /* of the last scan; no word of the board has a higher one */
+  buffer_t offloaded;  /* device memory; stream order lets every launch reuse it */
+  buffer_t exchange;   /* pinned memory, for a launch that waits */
+  buffer_t board;      /* device memory, where the blocks of a scan post their totals */
+  uint32_t board_tag;  /* of the last scan; no word of the board has a higher one */
+  struct trail *trail; /* checked mode's */
 } lane_t;
 
 /* `stream` is for LANE_EXPLICIT. */

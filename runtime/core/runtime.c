@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "runtime/check/check.h"
 #include "runtime/copy/staging.h"
 #include "runtime/core/backends.h"
 #include "runtime/core/event.h"
@@ -83,6 +84,7 @@ static status_t start(void) {
   TRY(watch_process());
   TRY(chg_images_add_program_binary());
   TRY(chg_backend_choose(settings, &chg_runtime.backend, &chg_runtime.device_count));
+  chg_check_start();
   status_t status = chg_devices_describe();
   if (status != CHPL_GPU_OK) {
     chg_runtime.backend->stop();
@@ -105,6 +107,8 @@ static void stop(void) {
   chg_runtime.phase = PHASE_FINALIZED;
   chg_runtime.generation++;
   chpl_gpu_num_devices = -1;
+  if (chg_checking)
+    chg_check_stop();
   chg_recordings_release_all();
   chg_images_unload_all();
   chg_events_release_all();

@@ -60,6 +60,8 @@ static inline bool chg_known_done(moment_t moment) {
 void chg_stream_advance(stream_t *stream, ticket_t ticket);
 /* Asks the device if need be. Never blocks. */
 status_t chg_poll(moment_t moment, bool *done);
+/* The same for one who does not wait. It leaves alone the work that checked mode holds back. */
+status_t chg_glance(moment_t moment, bool *done);
 /* These two are for holders. The second keeps the thread, and waits for all work so far. */
 status_t chg_stream_wait(stream_t *stream, ticket_t ticket);
 status_t chg_stream_block(stream_t *stream);

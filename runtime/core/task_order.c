@@ -1,4 +1,5 @@
 /* Which lane a task's work goes to, how it stays in order, and waiting for it. */
+#include "runtime/check/check.h"
 #include "runtime/core/task.h"
 #include "runtime/launch/reports.h"
 #include "runtime/record/recording.h"
@@ -31,6 +32,8 @@ static status_t find_lane(task_t *task, device_t *device, lane_t **found) {
 status_t chg_task_lane(task_t *task, device_t *device, lane_t **lane) {
   if (task->recording)
     return chg_record_lane(task->recording, device, lane);
+  if (chg_checking)
+    TRY(chg_check_before_work());
   TRY(find_lane(task, device, lane));
   lane_t **latest = latest_of(task);
   if (*latest && *latest != *lane && !(*latest)->device->lost)

@@ -1,4 +1,5 @@
 /* Tickets: giving them out, and finding out which are done. */
+#include "runtime/check/check.h"
 #include "runtime/core/stream.h"
 #include "runtime/core/wait.h"
 
@@ -81,6 +82,13 @@ status_t chg_poll(moment_t moment, bool *done) {
   }
   *done = chg_known_done(moment);
   return status;
+}
+
+status_t chg_glance(moment_t moment, bool *done) {
+  if (!chg_checking || !chg_runtime.backend->runs_on_host)
+    return chg_poll(moment, done);
+  *done = chg_known_done(moment);
+  return CHPL_GPU_OK;
 }
 
 status_t chg_stream_block(stream_t *stream) {

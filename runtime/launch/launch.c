@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/check/check.h"
 #include "runtime/core/wait.h"
 #include "runtime/launch/reports.h"
 #include "runtime/record/recording.h"
@@ -70,6 +71,8 @@ status_t chg_launch_queue(lane_t *lane, const launch_t *launch, bool *signals) {
   *signals = false;
   if (lane->recording)
     return chg_record_launch(lane->recording, launch);
+  if (launch->is_checked)
+    return chg_check_launch(lane, launch, signals);
   TRY(chg_reports_prepare(lane, launch->binding->flags & KERNEL_PRINTS));
   TRY(launch->binding->module->code->ours ? chg_launch_queue_ours(lane, launch, signals)
                                           : chg_launch_queue_ready_made(lane, launch, signals));

@@ -13,7 +13,10 @@ typedef struct {
   char *params;          /* as the kernel wants them; the launch state is filled in when queued */
   void **param_pointers; /* in place of `params`, where nobody knows the layout */
   void **private_objects;
-  bool will_wait; /* the caller waits at once, so a signal is worth its cost */
+  bool will_wait;  /* the caller waits at once, so a signal is worth its cost */
+  bool is_checked; /* the program's, in checked mode, which also looks at its offloaded bytes */
+  const char *offloaded;
+  size_t offloaded_bytes;
 } launch_t;
 
 /* The most blocks of this size that one launch can have in a dimension. */

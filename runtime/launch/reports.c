@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "runtime/check/check.h"
 #include "runtime/core/names.h"
 #include "runtime/launch/message.h"
 #include "runtime/memory/block.h"
@@ -120,7 +121,7 @@ status_t chg_reports_collect(task_t *task) {
       reports->control_is_unclean = true;
     }
   }
-  return status;
+  return chg_checking && status == CHPL_GPU_OK ? chg_check_collect(task) : status;
 }
 
 void chg_reports_blame_launch(task_t *task) {

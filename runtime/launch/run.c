@@ -1,6 +1,7 @@
 /* chpl_gpu_launch_kernel: from a config to work on the task's stream. */
 #include <string.h>
 
+#include "runtime/check/check.h"
 #include "runtime/copy/pipeline.h"
 #include "runtime/diag/counters.h"
 #include "runtime/launch/config.h"
@@ -68,8 +69,10 @@ static status_t send_payload(config_t *config, lane_t *lane, size_t extra, char 
   for (size_t i = 0; i < config->arguments.count; i++)
     if (config->arguments.items[i].kind == ARGUMENT_OFFLOAD)
       config->arguments.items[i].pointer = on_device + config->arguments.items[i].offset;
+  config->launch.offloaded = config->payload.items;
+  config->launch.offloaded_bytes = config->payload.count;
   if (lane->recording)
-    return chg_record_payload(lane->recording, config->payload.items, size);
+    return chg_record_payload(lane->recording, &config->launch.offloaded, size);
   gpu_place_t place = {on_device, GPU_MEMORY_DEVICE, lane->device->index};
   return chg_upload(lane, place, config->payload.items, size);
 }
@@ -111,6 +114,7 @@ static status_t run(task_t *task, config_t *config) {
   if (feeds_host)
     TRY(chg_require_not_recording(task, "launch with a host-registered or reduced argument"));
   config->launch.will_wait = feeds_host || chg_task_is_sync(task);
+  config->launch.is_checked = chg_checking;
   if (!config->reduced_count)
     return queue_and_wait(task, config);
   status_t status = chg_reduced_allocate(task, config);

@@ -1,5 +1,6 @@
 #include "runtime/memory/block.h"
 
+#include "runtime/check/check.h"
 #include "runtime/memory/pending.h"
 #include "runtime/memory/pool.h"
 #include "runtime/memory/slab.h"
@@ -128,6 +129,8 @@ block_outcome_t chg_block_free_after(const void *base, unfinished_t *work, site_
   bool is_single = block->slab->is_single;
   heap->obituaries[heap->freed_count++ % OBITUARIES] =
       (obituary_t){block->start, block->size, block->site, site};
+  if (is_single && chg_checking)
+    chg_check_note_free(base, site);
   chg_heap_revoke(heap, block);
   chg_pending_glance(heap);
   chg_pending_add(heap, block, work);

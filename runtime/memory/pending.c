@@ -204,7 +204,7 @@ static status_t pursue(heap_t *heap, status_t (*ask)(const awaited_t *), bool *a
 /* Asking about the oldest makes a stream that never drains show its progress. */
 static status_t poll_oldest(const awaited_t *awaited) {
   bool done;
-  return chg_poll((moment_t){awaited->stream, awaited->oldest}, &done);
+  return chg_glance((moment_t){awaited->stream, awaited->oldest}, &done);
 }
 
 /* By polling, since the stream may be another task's, and be destroyed meanwhile. */

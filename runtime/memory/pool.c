@@ -1,5 +1,6 @@
 #include "runtime/memory/pool.h"
 
+#include "runtime/check/check.h"
 #include "runtime/memory/pending.h"
 #include "runtime/memory/slab.h"
 #include "runtime/memory/usage.h"
@@ -121,6 +122,13 @@ static size_t generous_size(const heap_t *heap, size_t needed) {
   return chg_pool_slab_size(heap, MAX(step / needed, 1) * needed);
 }
 
+static status_t have_checked(const block_request_t *request, char *base) {
+  status_t status = chg_check_note_block(request, base);
+  if (status != CHPL_GPU_OK)
+    chg_block_free(base);
+  return status;
+}
+
 static status_t add_slab(heap_t *heap, const block_request_t *request, size_t size,
                          block_grant_t *grant) {
   extent_t *whole;
@@ -132,6 +140,8 @@ static status_t add_slab(heap_t *heap, const block_request_t *request, size_t si
     whole->slab->is_single = true;
     PUBLISH(whole->start, round_up(whole->start, request->alignment));
     grant_block(heap, whole, request, grant);
+    if (chg_checking && request->owner == OWNER_CALLER)
+      return have_checked(request, grant->base);
   }
   return CHPL_GPU_OK;
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "runtime/check/check.h"
 #include "runtime/memory/block.h"
 #include "runtime/memory/registration.h"
 
@@ -27,6 +28,7 @@ static void ask_driver(const void *address, region_t *region) {
 void chg_region_find(const void *address, region_t *region) {
   *region = (region_t){.kind = address ? CHPL_GPU_PTR_HOST : CHPL_GPU_PTR_NONE, .device = -1};
   if (address && chg_is_running() && !chg_block_find(address, region) &&
+      !(chg_checking && chg_check_find_vacant(address, region)) &&
       !chg_registration_find(address, region))
     ask_driver(address, region);
 }

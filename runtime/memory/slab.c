@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "runtime/check/check.h"
+
 enum { HINT_SHIFT = 21, HINTS = 1 << 14 };
 
 static struct {
@@ -188,6 +190,8 @@ bool chg_slabs_release(heap_t *heap, release_t which) {
     seqlock_take(&heap->lock);
   }
   seqlock_drop(&heap->lock);
+  if (chg_checking && which == RELEASE_EMPTY)
+    any |= chg_check_empty_quarantine();
   pthread_mutex_unlock(&releasing);
   return any;
 }

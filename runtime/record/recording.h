@@ -50,9 +50,10 @@ status_t chg_record_lane(recording_t *recording, device_t *device, lane_t **lane
 status_t chg_record_copy(recording_t *recording, gpu_place_t dst, gpu_place_t src, size_t size);
 status_t chg_record_set(recording_t *recording, void *address, uint8_t value, size_t size);
 status_t chg_record_launch(recording_t *recording, const launch_t *launch);
-/* Room for a launch's offloaded bytes; the second call fills what the first one gave. */
+/* Room for a launch's offloaded bytes; the second call fills what the first one gave, and points
+ * `bytes` at the copy that it keeps. */
 status_t chg_record_reserve(recording_t *recording, size_t size, char **on_device);
-status_t chg_record_payload(recording_t *recording, const char *bytes, size_t size);
+status_t chg_record_payload(recording_t *recording, const char **bytes, size_t size);
 /* After the step that it counts, which made room for it. */
 void chg_record_tally(recording_t *recording, const tally_t *tally);
 

@@ -2,10 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/launch/words.h"
 #include "runtime/memory/block.h"
 #include "runtime/record/recording.h"
 
-enum { PAYLOADS_BYTES = 64 << 10, PAYLOAD_ALIGNMENT = 256, LOWEST_ADDRESS = 1 << 16 };
+enum { PAYLOADS_BYTES = 64 << 10, PAYLOAD_ALIGNMENT = 256 };
 
 status_t chg_record_lane(recording_t *recording, device_t *device, lane_t **lane) {
   const device_t *first = recording->lane.device;
@@ -45,15 +46,12 @@ static status_t depend_on_address(recording_t *recording, const void *address) {
   return depend_on(recording, &region);
 }
 
-/* Parameters have no types here, so any word that points into a block counts as a pointer. */
+/* Any word that points into a block counts as a pointer. */
 static status_t depend_on_words(recording_t *recording, const char *bytes, size_t size,
                                 bool ask_driver) {
-  for (size_t at = 0; at + sizeof(void *) <= size; at += sizeof(void *)) {
-    const void *word;
+  const char *word;
+  for (size_t at = 0; chg_next_address(bytes, size, &at, &word);) {
     region_t region;
-    memcpy((void *)&word, bytes + at, sizeof word);
-    if ((intptr_t)word < LOWEST_ADDRESS)
-      continue;
     if (ask_driver)
       TRY(depend_on_address(recording, word));
     else if (chg_block_find(word, &region))
@@ -115,7 +113,7 @@ status_t chg_record_launch(recording_t *recording, const launch_t *launch) {
     return status;
   }
   const instance_t *instance = &binding->module->instances[0];
-  recording->needs_list |= instance->halt_flag || instance->private_objects;
+  recording->needs_list |= instance->halt_flag || instance->private_objects || launch->is_checked;
   recording->prints |= (binding->flags & KERNEL_PRINTS) != 0;
   return CHPL_GPU_OK;
 }
@@ -148,10 +146,10 @@ status_t chg_record_reserve(recording_t *recording, size_t size, char **on_devic
   return CHPL_GPU_OK;
 }
 
-status_t chg_record_payload(recording_t *recording, const char *bytes, size_t size) {
-  TRY(depend_on_words(recording, bytes, size, false));
+status_t chg_record_payload(recording_t *recording, const char **bytes, size_t size) {
+  TRY(depend_on_words(recording, *bytes, size, false));
   payloads_t *last = last_payloads(recording);
-  memcpy(last->recorded + last->used, bytes, size);
+  *bytes = memcpy(last->recorded + last->used, *bytes, size);
   last->used += round_up(size, PAYLOAD_ALIGNMENT);
   return CHPL_GPU_OK;
 }

@@ -15,6 +15,7 @@
 #include "gpu/cpu/device.h"
 #include "gpu/cpu/module.h"
 #include "tests/doubles/common/core.h"
+#include "tests/doubles/common/memory.h"
 
 enum { PARAM_ALIGNMENT = 128, KEPT_EXECUTORS = 4 };
 
@@ -71,7 +72,17 @@ static int idle_count, running;
 static struct sigaction program_action;
 static _Thread_local sigjmp_buf *way_out __attribute__((tls_model("initial-exec")));
 
-static void on_fault(int signal) {
+static bool reopen(const void *address) {
+  pthread_mutex_lock(&dbl_lock);
+  bool is_reopened = dbl_reopen_pinned(address);
+  pthread_mutex_unlock(&dbl_lock);
+  return is_reopened;
+}
+
+static void on_fault(int signal, siginfo_t *info, void *context) {
+  (void)context;
+  if (way_out && reopen(info->si_addr))
+    return;
   if (way_out)
     siglongjmp(*way_out, 1);
   sigaction(signal, &program_action, NULL); /* the host's fault comes again, and goes there */
@@ -80,8 +91,9 @@ static void on_fault(int signal) {
 static executor_t *begin_kernel(void) {
   pthread_mutex_lock(&lock);
   struct sigaction found;
-  sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_NODEFER}, &found);
-  if (found.sa_handler != on_fault)
+  struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
+  sigaction(SIGSEGV, &ours, &found);
+  if (found.sa_sigaction != on_fault)
     program_action = found;
   running++;
   executor_t *executor = idle_count > 0 ? idle[--idle_count] : chg_cpu_executor_create();
@@ -92,7 +104,7 @@ static executor_t *begin_kernel(void) {
 static void end_kernel(executor_t *executor) {
   pthread_mutex_lock(&lock);
   struct sigaction found;
-  if (--running == 0 && sigaction(SIGSEGV, NULL, &found) == 0 && found.sa_handler == on_fault)
+  if (--running == 0 && sigaction(SIGSEGV, NULL, &found) == 0 && found.sa_sigaction == on_fault)
     sigaction(SIGSEGV, &program_action, NULL);
   if (executor && idle_count < KEPT_EXECUTORS)
     idle[idle_count++] = executor;

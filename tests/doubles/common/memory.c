@@ -119,6 +119,14 @@ void dbl_hide_managed(bool hide) {
   twalk(ranges, protect_if_managed);
 }
 
+bool dbl_reopen_pinned(const void *address) {
+  const dbl_block_t *block = dbl_block_at(address);
+  if (!block || block->kind != DBL_PINNED)
+    return false;
+  open_pages(block, true);
+  return true;
+}
+
 /* ---- Blocks ---- */
 
 size_t dbl_memory_total(void) {

@@ -54,5 +54,8 @@ void dbl_act_as_device(bool device);
 /* Without concurrent managed access, managed memory is device memory from a launch until the host
  * has seen all work end. */
 void dbl_hide_managed(bool hide);
+/* A program that protects pinned pages does not stop a GPU. So a kernel that faults in a pinned
+ * block opens it, for the host too. False for any other address. */
+bool dbl_reopen_pinned(const void *address);
 
 #endif

@@ -69,6 +69,9 @@ status_t chg_task_wait_in_order(task_t *task) {
 }
 
 status_t chg_task_wait_all(task_t *task) {
+  /* Work that checked mode held back starts on every stream at once, as it would have. */
+  for (lane_t *lane = task->lanes; chg_checking && lane && task->lanes->next; lane = lane->next)
+    (void)chg_poll(chg_lane_moment(lane), &(bool){false});
   status_t status = CHPL_GPU_OK;
   for (lane_t *lane = task->lanes; lane; lane = lane->next) {
     status_t waited = chg_lane_wait(lane);

@@ -1,4 +1,5 @@
 /* Names, attributes, the task's device and peers. */
+#include "tests/conformance/checked/checked.h"
 #include "tests/conformance/suite.h"
 
 TEST(every_device_has_a_name_and_every_attribute) {
@@ -27,7 +28,7 @@ TEST(attributes_describe_a_usable_device) {
   assert_true(ATTRIBUTE(MULTIPROCESSOR_COUNT) >= 1);
   assert_true(ATTRIBUTE(CLOCK_RATE) >= 1000);
   assert_int_equal(chpl_gpu_device_clock_rate(0), ATTRIBUTE(CLOCK_RATE));
-  assert_true(!backend_is("cpu") || ATTRIBUTE(PAGEABLE_MEMORY_ACCESS));
+  assert_true(!backend_is("cpu") || ATTRIBUTE(PAGEABLE_MEMORY_ACCESS) == !is_checked());
 }
 
 TEST(a_device_that_is_not_there_is_refused) {

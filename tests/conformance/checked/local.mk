@@ -1,1 +1,3 @@
 # The suite's tests of checked mode.
+
+tests_conformance_conformance_SOURCES += %D%/checked.h

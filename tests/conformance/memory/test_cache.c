@@ -104,6 +104,7 @@ TEST(every_alignment_holds_through_a_move) {
 }
 
 PROGRAM(show_what_is_held) {
+  unsetenv("CHPL_GPU_CHECK"); /* which would turn the pool off */
   chpl_gpu_init();
   size_t at_first = STAT(RESERVED);
   void *block = chpl_gpu_mem_array_alloc(1000, 0, HERE);

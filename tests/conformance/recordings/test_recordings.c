@@ -148,6 +148,7 @@ static void replay_and_count_halts(void *context, int k) {
 
 TEST(a_halt_goes_to_the_task_that_replays) {
   int *cell = device_ints(1);
+  chpl_gpu_task_fence(); /* other tasks use the cell */
   begin();
   LAUNCH_AT_SITE("halt_with_code", 1, 1, INT64(17));
   add_offloaded(cell, 1);

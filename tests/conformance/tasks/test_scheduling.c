@@ -1,6 +1,7 @@
 /* Many light tasks over few threads, and how they wait. */
 #include <time.h>
 
+#include "tests/conformance/checked/checked.h"
 #include "tests/conformance/ready_made.h"
 #include "tests/conformance/tasks/scheduler.h"
 
@@ -108,6 +109,7 @@ static double seconds_on(clockid_t clock) {
 }
 
 TEST(without_hooks_a_long_wait_leaves_the_core_free) {
+  need_kernels_to_start_unasked();
   int *flags = pinned_memory(3 * sizeof *flags);
   int *never = &flags[1], *seen = &flags[2];
   (void)chpl_gpu_set_task_sync(false);

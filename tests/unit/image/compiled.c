@@ -190,8 +190,7 @@ static void says_why_an_offload_bundle_cannot_be_used(void **state) {
   expect_refused_with(name - SIZE_BEFORE_NAME, 1024, 8, "AMD code object is cut off");
   expect_refused_with(name - SIZE_BEFORE_NAME, size - place_of(ELFMAG), 8, "overlap");
   expect_refused_with(name - sizeof(uint64_t), UINT64_MAX, 8, "its table reaches past");
-  memcpy(image, "CCOB", 4);
-  expect_refused(image, size, "without --offload-compress");
+  expect_refused("CCOB", 4, "without --offload-compress");
 }
 
 int main(void) {

@@ -28,12 +28,16 @@ bool backend_is(const char *name) {
   return strcmp(chpl_gpu_backend_name(), name) == 0;
 }
 
-bool on_nvidia_hardware(void) {
+bool on_gpu_hardware(void) {
   char *name = NULL;
   chpl_gpu_name(0, &name);
-  bool real = backend_is("nvidia") && !mentions(name, "double");
+  bool real = !backend_is("cpu") && !mentions(name, "double");
   free(name);
   return real;
+}
+
+bool on_nvidia_hardware(void) {
+  return backend_is("nvidia") && on_gpu_hardware();
 }
 
 void skip_unless(bool condition, const char *reason) {

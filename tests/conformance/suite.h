@@ -43,7 +43,8 @@ void need_nvidia_driver(void);
 void need_nvidia_hardware(void);
 
 bool backend_is(const char *name);
-bool on_nvidia_hardware(void); /* not a driver double */
+bool on_gpu_hardware(void); /* not a driver double */
+bool on_nvidia_hardware(void);
 #define ATTRIBUTE(name) chpl_gpu_query_attribute(0, CHPL_GPU_ATTRIBUTE__##name)
 
 /* ---- Errors (expect.c) ---- */

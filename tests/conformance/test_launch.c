@@ -90,7 +90,7 @@ TEST(a_grid_past_the_limits_is_split_unseen) {
 }
 
 TEST(thread_numbers_pass_32_bits) {
-  skip_unless(on_nvidia_hardware(), "four billion threads take too long without a GPU");
+  skip_unless(on_gpu_hardware(), "four billion threads take too long without a GPU");
   const int64_t last = (INT64_C(1) << 32) + 1023;
   int *hits = zeroed_array(sizeof *hits);
   LAUNCH("count_threads_from", last + 1, 512, &hits, INT64(last - 2047));

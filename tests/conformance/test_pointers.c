@@ -40,7 +40,7 @@ TEST(kernels_reach_whatever_has_a_device_address) {
     int *memory = memory_of_kind(every_kind[k], 0, 64 * sizeof *memory);
     int *address = chpl_gpu_device_address(&memory[33]);
     /* A GPU reaches pageable memory by the machinery of managed memory, which is left alone. */
-    if (!address || (every_kind[k] == CHPL_GPU_PTR_HOST && on_nvidia_hardware()))
+    if (!address || (every_kind[k] == CHPL_GPU_PTR_HOST && on_gpu_hardware()))
       continue;
     store(&memory[33], INT(1), sizeof *memory);
     LAUNCH("add_to_each", 1, 1, &address, INT(2), INT64(1));

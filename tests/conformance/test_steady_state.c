@@ -50,7 +50,7 @@ int posix_memalign(void **memptr, size_t alignment, size_t size) {
 #pragma GCC visibility pop
 #endif
 
-/* What a driver allocates for itself is not the runtime's doing. */
+/* What a driver allocates for itself is not the runtime's doing. HIP is written in C++. */
 static const char *who_allocates_in(void (*work)(int *cell), int *cell) {
   call_count = 0;
   watching = true;
@@ -59,7 +59,7 @@ static const char *who_allocates_in(void (*work)(int *cell), int *cell) {
   for (size_t i = 0; i < call_count; i++) {
     Dl_info caller;
     assert_true(dladdr(callers[i], &caller));
-    if (!mentions(caller.dli_fname, "libcuda|libamdhip"))
+    if (!mentions(caller.dli_fname, "libcuda|libamdhip|libhsa|libstdc"))
       return caller.dli_fname;
   }
   return "nobody";

@@ -4,7 +4,7 @@
 #define HUGE_COUNT ((UINT64_C(1) << 32) + 1001)
 
 static uint8_t *huge_array_of(uint8_t value) {
-  need_nvidia_hardware();
+  skip_unless(on_gpu_hardware(), "four billion elements take too long without a GPU");
   skip_unless(chpl_gpu_mem_stat(0, CHPL_GPU_MEM_DEVICE_FREE) > 2 * HUGE_COUNT,
               "needs 12 GiB of device memory");
   return chpl_gpu_memset(memory_of_kind(CHPL_GPU_PTR_DEVICE, 0, HUGE_COUNT), value, HUGE_COUNT);

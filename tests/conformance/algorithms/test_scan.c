@@ -50,13 +50,13 @@ static void check_long_sum(size_t n) {
 }
 
 TEST(long_and_short_scans_can_follow_each_other) {
-  const size_t sizes[] = {9000, on_nvidia_hardware() ? 9000001 : 270001, 9000, 140000};
+  const size_t sizes[] = {9000, on_gpu_hardware() ? 9000001 : 270001, 9000, 140000};
   for (size_t k = 0; k < COUNT(sizes); k++)
     check_long_sum(sizes[k]);
 }
 
 TEST(a_scan_of_reals_has_the_same_bits_on_every_run) {
-  size_t n = on_nvidia_hardware() ? 10000001 : 40001;
+  size_t n = on_gpu_hardware() ? 10000001 : 40001;
   float *input = host_memory(n * sizeof *input), *first = NULL;
   double exact = 0;
   for (size_t i = 0; i < n; i++)

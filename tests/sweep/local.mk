@@ -16,12 +16,21 @@ if BUILD_SHARED
 if HAVE_CUDA
 SWEEPS += %D%/cuda-allocations %D%/cuda-calls %D%/cuda-calls-fatal
 endif
+if HAVE_ROCM
+SWEEPS += %D%/hip5-calls %D%/hip6-allocations %D%/hip6-calls %D%/hip7-calls-fatal
+endif
 endif
 SWEEP_CUDA = CHPL_GPU=nvidia CUDA_VISIBLE_DEVICES=0 \
   LD_LIBRARY_PATH="$(abs_top_builddir)/tests/doubles/cuda/.libs"
 %D%/cuda-allocations: SWEEP = $(SWEEP_CUDA) CHPL_GPU_MEM_STRATEGY=unified_memory
 %D%/cuda-calls: SWEEP = $(SWEEP_CUDA) CHPL_GPU_SYNC=off
 %D%/cuda-calls-fatal: SWEEP = $(SWEEP_CUDA) GPU_DOUBLE_FAIL_WITH=700
+sweep_hip = CHPL_GPU=amd HIP_VISIBLE_DEVICES=0 \
+  LD_LIBRARY_PATH="$(abs_top_builddir)/tests/doubles/hip/$(1)/.libs"
+%D%/hip5-calls: SWEEP = $(call sweep_hip,5)
+%D%/hip6-allocations: SWEEP = $(call sweep_hip,6) CHPL_GPU_SYNC=off
+%D%/hip6-calls: SWEEP = $(call sweep_hip,6) CHPL_GPU_SYNC=off CHPL_GPU_MEM_STRATEGY=unified_memory
+%D%/hip7-calls-fatal: SWEEP = $(call sweep_hip,7) GPU_DOUBLE_FAIL_WITH=700
 
 TESTS += $(SWEEPS)
 CLEANFILES += $(SWEEPS)

@@ -103,7 +103,7 @@ static inline void post_total(scan_job_t job, uint32_t tile, uint32_t level, uin
 }
 
 /* For a whole warp. */
-SPECIALISED uint64_t fold_elders(scan_job_t job, uint32_t tile, uint32_t level) {
+static inline uint64_t fold_elders(scan_job_t job, uint32_t tile, uint32_t level) {
   uint32_t count = elder_count(tile, level);
   uint64_t term = job.fold.identity;
   if (lane_index() < count) {
@@ -116,7 +116,7 @@ SPECIALISED uint64_t fold_elders(scan_job_t job, uint32_t tile, uint32_t level) 
 
 /* The fold of all earlier tiles. Each level has a warp, and the last of a family posts the family's
  * total. Level 1 gets its post before the barrier, since a wait for level 1 would form a chain. */
-SPECIALISED uint64_t look_back(scan_job_t job, uint32_t tile, uint64_t total) {
+static inline uint64_t look_back(scan_job_t job, uint32_t tile, uint64_t total) {
   uint32_t levels = 0;
   for (uint32_t rest = tile; rest; rest >>= SCAN_FAN_BITS)
     levels++;
@@ -144,11 +144,20 @@ SPECIALISED uint64_t look_back(scan_job_t job, uint32_t tile, uint64_t total) {
   return before;
 }
 
-/* Scans the tile where it is, in shared memory. */
-SPECIALISED void scan_tile(fold_t fold, scan_job_t job, uint32_t tile) {
-  job.fold = fold;
+/* Its speed follows the tiles that fit on a multiprocessor: six on an H100, if it has at most 40
+ * registers. Specialising more than the two loops would take more. */
+CHPL_GPU_KERNEL void chg_scan_tiles(scan_job_t job) {
+  fold_t fold = job.fold;
+  uint32_t tile = take_tile(job.next_tile), width = fold.element.width;
+  uint64_t offset = (uint64_t)tile * SCAN_TILE_BYTES, rest = job.n * width - offset;
+  uint32_t bytes = rest < SCAN_TILE_BYTES ? (uint32_t)rest : SCAN_TILE_BYTES;
+  load_tile((const char *)job.in + offset, bytes, width);
+  chpl_gpu_force_sync();
+
   vector_t *run = &runs[chpl_gpu_getThreadIdxX() * RUN_STRIDE];
-  uint64_t through_run = scan_warp(fold, fold_run(fold, run));
+  uint64_t through_run;
+  WITH_FIXED_FOLD(fold, through_run = fold_run(fixed, run))
+  through_run = scan_warp(fold, through_run);
   if (lane_index() == chpl_gpu_warp_size() - 1)
     warp_totals[warp_index()] = through_run;
   uint64_t before = chpl_gpu_shuffle_up(through_run, 1);
@@ -162,16 +171,8 @@ SPECIALISED void scan_tile(fold_t fold, scan_job_t job, uint32_t tile) {
       before = combine(fold, total, before);
     total = combine(fold, total, warp_totals[warp]);
   }
-  scan_run(fold, run, combine(fold, look_back(job, tile, total), before), job.is_exclusive);
-}
-
-CHPL_GPU_KERNEL void chg_scan_tiles(scan_job_t job) {
-  uint32_t tile = take_tile(job.next_tile), width = job.fold.element.width;
-  uint64_t offset = (uint64_t)tile * SCAN_TILE_BYTES, rest = job.n * width - offset;
-  uint32_t bytes = rest < SCAN_TILE_BYTES ? (uint32_t)rest : SCAN_TILE_BYTES;
-  load_tile((const char *)job.in + offset, bytes, width);
-  chpl_gpu_force_sync();
-  WITH_FIXED_FOLD(job.fold, scan_tile(fixed, job, tile))
+  before = combine(fold, look_back(job, tile, total), before);
+  WITH_FIXED_FOLD(fold, scan_run(fixed, run, before, job.is_exclusive))
   chpl_gpu_force_sync();
   store_tile((char *)job.out + offset, bytes, width);
 }

@@ -80,6 +80,9 @@ cudaError_t queue(arrays_t &a, cudaStream_t stream) {
   case JOB_SCAN:
     return cub::DeviceScan::InclusiveSum(a.storage, a.storage_bytes, in, out, a.n, stream);
   case JOB_SORT_32:
+    /* CUB tunes itself by the count's type, and this is its quicker choice at each size. */
+    if (a.n > 1 << 20)
+      return Sort::SortKeys(a.storage, a.storage_bytes, in32, out32, size_t(a.n), 0, 32, stream);
     return Sort::SortKeys(a.storage, a.storage_bytes, in32, out32, a.n, 0, 32, stream);
   case JOB_SORT_64:
     return Sort::SortKeys(a.storage, a.storage_bytes, in, out, a.n, 0, 64, stream);

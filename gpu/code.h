@@ -13,7 +13,10 @@ typedef enum {
   CODE_FATBIN = 3,
   CODE_HSACO = 4,
   CODE_HOST_LIBRARY = 5,
+  CODE_IR = 6, /* LLVM's bitcode or text, which no back end runs: runtime/jit compiles it */
 } code_format_t;
+
+#define IR_TARGET "ir"
 
 typedef struct {
   uint32_t offset, size; /* in the kernel's parameter buffer */

@@ -13,6 +13,14 @@
 #include "runtime/core/runtime.h"
 #include "runtime/core/setting_parsers.h"
 
+/* Any text but the words for "auto" and "off" is a path. */
+static bool parse_path(const setting_t *setting, const char *text, uint64_t *number) {
+  bool off = strcmp(text, "none") == 0 || (chg_parse_switch(setting, text, number) && !*number);
+  bool usual = strcmp(text, "auto") == 0 || chg_parse_switch(setting, text, number);
+  *number = off ? PATH_OFF : usual ? PATH_AUTO : PATH_GIVEN;
+  return true;
+}
+
 const setting_t chg_setting_table[SETTING_COUNT] = {
     [SETTING_BACKEND] = {"CHPL_GPU", "auto", "auto, nvidia, amd, cpu",
                          "the back end; auto takes the first that starts", chg_parse_choice},
@@ -44,19 +52,27 @@ const setting_t chg_setting_table[SETTING_COUNT] = {
                            "the most device and unified memory held per device", chg_parse_size},
     [SETTING_CPU_WARP_SIZE] = {"CHPL_GPU_CPU_WARP_SIZE", "32", "32, 64",
                                "the warp size of the CPU back end", chg_parse_choice},
+    [SETTING_CACHE_DIR] = {"CHPL_GPU_CACHE_DIR", "auto", "auto, off, or a folder",
+                           "where compiled IR is kept; auto is ~/.cache/chpl-gpu", parse_path},
 };
 
 enum { LONGEST_TEXT = 64 };
 
 static _Atomic(const char *) options[SETTING_COUNT];
 
+/* Moves past the leading blanks, and gives the length without the trailing ones. */
+static size_t trim(const char **text) {
+  while (isspace((unsigned char)**text))
+    ++*text;
+  size_t length = strlen(*text);
+  while (length && isspace((unsigned char)(*text)[length - 1]))
+    length--;
+  return length;
+}
+
 /* Copies without the surrounding blanks, in lower case. False if it had to be cut. */
 static bool tidy(const char *text, char out[LONGEST_TEXT]) {
-  while (isspace((unsigned char)*text))
-    text++;
-  size_t length = strlen(text);
-  while (length && isspace((unsigned char)text[length - 1]))
-    length--;
+  size_t length = trim(&text);
   size_t kept = MIN(length, LONGEST_TEXT - 1);
   for (size_t i = 0; i < kept; i++)
     out[i] = (char)(text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i]);
@@ -68,19 +84,39 @@ static bool is_unset(const char *text) {
   return !text || !text[strspn(text, " \t\r\n\v\f")];
 }
 
-static status_t parse(const setting_t *setting, const char *raw, setting_value_t *value) {
-  char text[LONGEST_TEXT];
-  if (!tidy(raw, text) || !setting->parse(setting, text, &value->number))
-    return chg_fail(CHPL_GPU_ERR_INVALID, "%s is '%.200s', but it accepts: %s", setting->name, raw,
-                    setting->accepts);
-  if (setting->parse == chg_parse_switch || setting->parse == chg_parse_presence)
-    (void)snprintf(text, sizeof text, "%s", value->number ? "on" : "off");
-  else if (setting->parse != chg_parse_choice && value->number != SETTING_UNBOUNDED)
-    (void)snprintf(text, sizeof text, "%" PRIu64, value->number);
+static status_t keep_text(const char *text, setting_value_t *value) {
   name_t *name;
   TRY(chg_name_intern(text, &name));
   value->text = name->text;
   return CHPL_GPU_OK;
+}
+
+/* Unlike other values, a path keeps its letter case. */
+static status_t keep_path(const setting_t *setting, const char *raw, setting_value_t *value) {
+  enum { LONGEST_PATH = 4000 }; /* leaves room for a file's name */
+  if (value->number != PATH_GIVEN)
+    return keep_text(value->number == PATH_OFF ? "off" : "auto", value);
+  size_t length = trim(&raw);
+  REQUIRE(length <= LONGEST_PATH, "%s has %zu bytes; the limit is %d", setting->name, length,
+          LONGEST_PATH);
+  char path[LONGEST_PATH + 1];
+  (void)snprintf(path, sizeof path, "%.*s", (int)length, raw);
+  return keep_text(path, value);
+}
+
+static status_t parse(const setting_t *setting, const char *raw, setting_value_t *value) {
+  char text[LONGEST_TEXT];
+  bool is_path = setting->parse == parse_path;
+  if ((!tidy(raw, text) && !is_path) || !setting->parse(setting, text, &value->number))
+    return chg_fail(CHPL_GPU_ERR_INVALID, "%s is '%.200s', but it accepts: %s", setting->name, raw,
+                    setting->accepts);
+  if (is_path)
+    return keep_path(setting, raw, value);
+  if (setting->parse == chg_parse_switch || setting->parse == chg_parse_presence)
+    (void)snprintf(text, sizeof text, "%s", value->number ? "on" : "off");
+  else if (setting->parse != chg_parse_choice && value->number != SETTING_UNBOUNDED)
+    (void)snprintf(text, sizeof text, "%" PRIu64, value->number);
+  return keep_text(text, value);
 }
 
 status_t chg_setting_read(setting_id_t id, setting_value_t *value) {

@@ -17,12 +17,14 @@ typedef enum {
   SETTING_MEM_REPORT,
   SETTING_CHECK,
   SETTING_CPU_WARP_SIZE,
+  SETTING_CACHE_DIR,
   SETTING_COUNT
 } setting_id_t;
 
 /* The numbers of the choices, in the order of the table. */
 enum { STRATEGY_ARRAY_ON_DEVICE, STRATEGY_UNIFIED_MEMORY };
 enum { BACKING_AUTO, BACKING_MANAGED, BACKING_MAPPED };
+enum { PATH_AUTO, PATH_OFF, PATH_GIVEN };
 
 /* The number of "all" and "none". */
 #define SETTING_UNBOUNDED UINT64_MAX

@@ -133,7 +133,7 @@ bool chg_read_container(reading_t *reading, span_t image, list_t *codes) {
     if (!span_copy(image, offset, &record, sizeof record) || record.size < sizeof record ||
         !span_holds(image, offset, record.size))
       return damaged(reading, "a record has an impossible size");
-    if (record.format < CODE_PTX || record.format > CODE_HOST_LIBRARY)
+    if (record.format < CODE_PTX || record.format > CODE_IR)
       continue; /* from a later release */
     code_t code;
     if (!read_record(reading, span_part(image, offset, record.size), &record, &code) ||

@@ -54,7 +54,8 @@ typedef struct chpl_gpu_image {
   handle_t handle;
   struct chpl_gpu_image *next;
   image_contents_t contents;
-  module_t **modules; /* by device */
+  module_t **modules;               /* by device */
+  struct compilation *compilations; /* of its IR, one for each target */
   kernel_t *kernels;
   void *kernels_by_name;
 } image_t;
@@ -70,10 +71,11 @@ void chg_images_unload_all(void);
 /* Sets chpl_nodeID again in all that is loaded. */
 status_t chg_images_renumber(void);
 
-/* With the lock held. */
+/* With the lock held, which for this one must have been taken by WITH_IMAGES. */
 status_t chg_module_of(image_t *image, device_t *device, module_t **found);
-/* The code that the device would try first, or NULL if it can run none. */
-const code_t *chg_image_best_code(const image_t *image, const device_t *device);
+/* How well an image suits a device, from worst to best. */
+typedef enum { FIT_NONE, FIT_BY_SPARE_IR, FIT_AS_INTENDED } fit_t;
+fit_t chg_image_fit(const image_t *image, const device_t *device);
 /* Also drops the kernels' bindings. The devices are idle. */
 void chg_image_unload(image_t *image);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/image/image.h"
+#include "runtime/jit/image_ir.h"
 
 static handle_kind_t kernel_handles = {.noun = "kernel",
                                        .ended_by = "overwritten",
@@ -40,7 +40,7 @@ static bool is_internal(const char *name) {
 static status_t refuse_name(const image_t *only, const char *name) {
   nearest_t nearest = {.wanted = name};
   for (const image_t *image = chg_images; image; image = image->next) {
-    const code_symbols_t *symbols = image->contents.codes[0].symbols;
+    const code_symbols_t *symbols = chg_image_known_symbols(image);
     for (size_t i = 0; (!only || image == only) && i < symbols->kernel_count; i++)
       if (!is_internal(symbols->kernels[i].name))
         chg_nearest_consider(&nearest, symbols->kernels[i].name);
@@ -86,30 +86,43 @@ static status_t find_in_image(task_t *task, image_t *image, const char *name, ke
 
 status_t chg_kernel_in_image(task_t *task, image_t *image, const char *name, kernel_t **kernel) {
   REQUIRE(name, "the kernel's name is NULL");
-  pthread_mutex_lock(&chg_images_lock);
-  status_t status = find_in_image(task, image, name, kernel);
-  pthread_mutex_unlock(&chg_images_lock);
+  status_t status;
+  WITH_IMAGES(status, find_in_image(task, image, name, kernel));
   return status;
 }
 
-/* An image that this back end cannot run counts only if no other has the name, so that a program
- * may register the same kernels once for each vendor. */
+/* Spares the compilation of IR that cannot have the name. */
+static bool may_have_kernel(const image_t *image, const char *name) {
+  const code_t *first = image->contents.codes;
+  return image->contents.code_count > 1 || first->format != CODE_IR || first->symbols->listed ||
+         chg_ir_may_define(first, name);
+}
+
+/* An image that was not built for this device counts only if no better one has the name, so that a
+ * program may register the same kernels once for each vendor. */
 static status_t find_in_all(task_t *task, const device_t *device, const char *name,
                             kernel_t **kernel) {
   image_t *owner = NULL, *unrunnable = NULL;
+  fit_t best = FIT_NONE;
+  bool rivalled = false;
   for (image_t *image = chg_images; image; image = image->next) {
-    bool has = false, runnable = chg_image_best_code(image, device) != NULL;
-    status_t status = has_kernel(task, image, name, &has);
-    if (status == CHPL_GPU_ERR_BAD_IMAGE || (has && !runnable)) {
+    bool has = false;
+    status_t status = may_have_kernel(image, name) ? has_kernel(task, image, name, &has) : 0;
+    fit_t fit = has ? chg_image_fit(image, device) : FIT_NONE;
+    if (status == CHPL_GPU_ERR_BAD_IMAGE || (has && fit == FIT_NONE)) {
       unrunnable = has || !unrunnable ? image : unrunnable;
       continue;
     }
     TRY(status);
-    REQUIRE(!has || !owner,
-            "more than one registered image has a kernel '%s'; choose with chpl_gpu_get_kernel",
-            name);
-    owner = has ? image : owner;
+    if (has && fit >= best) {
+      rivalled = fit == best;
+      owner = image;
+      best = fit;
+    }
   }
+  REQUIRE(!rivalled,
+          "more than one registered image has a kernel '%s'; choose with chpl_gpu_get_kernel",
+          name);
   if (!owner)
     return unrunnable ? find_in_image(task, unrunnable, name, kernel) : refuse_name(NULL, name);
   TRY(handle_of(owner, name, kernel));
@@ -128,9 +141,8 @@ status_t chg_kernel_by_name(task_t *task, const char *name, kernel_t **kernel) {
     *kernel = last;
     return CHPL_GPU_OK;
   }
-  pthread_mutex_lock(&chg_images_lock);
-  status_t status = find_in_all(task, device, name, kernel);
-  pthread_mutex_unlock(&chg_images_lock);
+  status_t status;
+  WITH_IMAGES(status, find_in_all(task, device, name, kernel));
   return status;
 }
 
@@ -202,8 +214,7 @@ static status_t add_binding(kernel_t *kernel, device_t *device, binding_t **bind
 status_t chg_kernel_bind(kernel_t *kernel, device_t *device, binding_t **binding) {
   if ((*binding = binding_on(kernel, device)))
     return CHPL_GPU_OK;
-  pthread_mutex_lock(&chg_images_lock);
-  status_t status = add_binding(kernel, device, binding);
-  pthread_mutex_unlock(&chg_images_lock);
+  status_t status;
+  WITH_IMAGES(status, add_binding(kernel, device, binding));
   return status;
 }

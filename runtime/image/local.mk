@@ -11,6 +11,7 @@ libchg_image_la_SOURCES = \
   runtime/image/fatbin.c \
   runtime/image/hsaco.c \
   runtime/image/hsaco_metadata.c \
+  runtime/image/llvm_ir.c \
   runtime/image/ptx.c \
   runtime/image/ptx_declarations.c \
   runtime/image/ptx_parser.h \

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/hooks.h"
-#include "runtime/image/image.h"
+#include "runtime/jit/image_ir.h"
 #include "runtime/memory/block.h"
 
 static const char halt_flag[] = "chpl_haltFlag", private_objects[] = "chpl_privateObjects",
@@ -105,44 +105,68 @@ static bool may_call_vendor_printf(const code_t *code) {
 }
 
 /* The best code that ranks below `*rank`, which it lowers. */
-static const code_t *next_code(const image_t *image, const device_t *device, int *rank) {
+static const code_t *next_code(const image_contents_t *contents, const device_t *device,
+                               int *rank) {
   const code_t *best = NULL;
   int ceiling = *rank;
   *rank = 0;
-  for (size_t i = 0; i < image->contents.code_count; i++) {
-    int ranked = chg_runtime.backend->rank_code(device->index, &image->contents.codes[i]);
+  for (size_t i = 0; i < contents->code_count; i++) {
+    int ranked = chg_runtime.backend->rank_code(device->index, &contents->codes[i]);
     if (ranked > *rank && ranked < ceiling) {
-      best = &image->contents.codes[i];
+      best = &contents->codes[i];
       *rank = ranked;
     }
   }
   return best;
 }
 
-const code_t *chg_image_best_code(const image_t *image, const device_t *device) {
-  return next_code(image, device, &(int){INT_MAX});
+static bool has_code_for(const image_contents_t *contents, const device_t *device) {
+  return next_code(contents, device, &(int){INT_MAX}) != NULL;
 }
 
-static status_t refuse_targets(const image_t *image, const device_t *device) {
+fit_t chg_image_fit(const image_t *image, const device_t *device) {
+  if (has_code_for(&image->contents, device))
+    return FIT_AS_INTENDED;
+  if (!chg_image_ir(image))
+    return FIT_NONE;
+  return image->contents.code_count == 1 ? FIT_AS_INTENDED : FIT_BY_SPARE_IR;
+}
+
+static status_t refuse_targets(const image_contents_t *contents, const device_t *device) {
   char targets[MESSAGE_BYTES / 2] = "";
-  for (size_t i = 0; i < image->contents.code_count; i++)
-    chg_append(targets, sizeof targets, ", ", "%s", image->contents.codes[i].target);
+  for (size_t i = 0; i < contents->code_count; i++)
+    chg_append(targets, sizeof targets, ", ", "%s", contents->codes[i].target);
   FAIL(CHPL_GPU_ERR_BAD_IMAGE,
        "the image has no code for device %d of the %s back end (%s, %s); its targets are: %s",
        device->index, chg_runtime.backend->name, device->info.name, device->info.target, targets);
 }
 
 /* A driver may refuse a cubin from a newer toolkit, and still take the PTX beside it. */
-static status_t load_best(const image_t *image, module_t *module) {
+static status_t load_best(const image_contents_t *contents, module_t *module) {
   int rank = INT_MAX;
-  if (!(module->code = next_code(image, module->device, &rank)))
-    return refuse_targets(image, module->device);
+  if (!(module->code = next_code(contents, module->device, &rank)))
+    return refuse_targets(contents, module->device);
   status_t status;
   do
     status = chg_module_add_instance(module);
   while (status == CHPL_GPU_ERR_BAD_IMAGE &&
-         (module->code = next_code(image, module->device, &rank)));
+         (module->code = next_code(contents, module->device, &rank)));
   return status;
+}
+
+/* IR is the last resort. If that fails too, the reason for needing it is worth as much. */
+static status_t load_or_compile(image_t *image, module_t *module) {
+  status_t status = load_best(&image->contents, module);
+  if (status != CHPL_GPU_ERR_BAD_IMAGE || !chg_image_ir(image))
+    return status;
+  char earlier[MESSAGE_BYTES / 2] = "";
+  if (image->contents.code_count > 1)
+    chg_append(earlier, sizeof earlier, "", "%.900s; and ", chg_failure_text());
+  const image_contents_t *compiled;
+  status = chg_image_compiled(image, module->device, &compiled);
+  if (status == CHPL_GPU_OK)
+    status = load_best(compiled, module);
+  return status ? chg_fail(status, "%s%s", earlier, chg_failure_text()) : CHPL_GPU_OK;
 }
 
 status_t chg_module_of(image_t *image, device_t *device, module_t **found) {
@@ -152,7 +176,7 @@ status_t chg_module_of(image_t *image, device_t *device, module_t **found) {
   if ((*found = image->modules[device->index]))
     return CHPL_GPU_OK;
   module_t loading = {.device = device};
-  TRY(load_best(image, &loading));
+  TRY(load_or_compile(image, &loading));
   module_t *module = malloc(sizeof *module);
   if (!module) {
     chg_runtime.backend->module_unload(loading.instances[0].loaded);
@@ -186,6 +210,7 @@ void chg_image_unload(image_t *image) {
       unload(image->modules[i]);
   free((void *)image->modules);
   image->modules = NULL;
+  chg_image_forget_compiled(image);
 }
 
 static status_t refuse_global(const code_symbols_t *symbols, const char *name) {
@@ -221,9 +246,8 @@ static status_t get_global(task_t *task, image_t *image, const char *name, void 
   device_t *device;
   TRY(chg_task_device(task, &device));
   REQUIRE(name, "the global's name is NULL");
-  pthread_mutex_lock(&chg_images_lock);
-  status_t status = publish_global(image, device, name, address, size);
-  pthread_mutex_unlock(&chg_images_lock);
+  status_t status;
+  WITH_IMAGES(status, publish_global(image, device, name, address, size));
   return status;
 }
 

@@ -6,26 +6,26 @@
 static bool refuse_unknown(reading_t *reading, span_t image) {
   if (image.size == 0)
     return REFUSE(reading, "the image is empty");
-  if (span_starts_with(image, "BC\xC0\xDE"))
-    return REFUSE(reading, "the image is LLVM bitcode, which this release cannot read");
 
   enum { SHOWN_BYTES = 8 };
   char start[3 * SHOWN_BYTES + 1] = "";
   for (size_t i = 0; i < image.size && i < SHOWN_BYTES; i++)
     snprintf(start + 3 * i, sizeof start - 3 * i, " %02x", (unsigned char)image.bytes[i]);
-  return REFUSE(reading,
-                "the image is not a chpl-gpu container, PTX, a cubin, a fatbin, an AMD code "
-                "object or an offload bundle (it has %zu bytes, starting with%s)",
-                image.size, start);
+  return REFUSE(
+      reading,
+      "the image is not a chpl-gpu container, LLVM IR, PTX, a cubin, a fatbin, an AMD code "
+      "object or an offload bundle (it has %zu bytes, starting with%s)",
+      image.size, start);
 }
 
 bool chg_read_ready_made(reading_t *reading, span_t image, bool nul_follows, code_t *code) {
   *code = (code_t){.bytes = image.bytes, .size = image.size};
   findings_t found = {0};
-  bool read = chg_is_elf(image)      ? chg_read_elf(reading, image, code, &found)
-              : chg_is_fatbin(image) ? chg_read_fatbin(reading, image, code, &found)
-              : chg_is_ptx(image)    ? chg_read_ptx(reading, image, code, &found)
-                                     : refuse_unknown(reading, image);
+  bool read = chg_is_elf(image)       ? chg_read_elf(reading, image, code, &found)
+              : chg_is_fatbin(image)  ? chg_read_fatbin(reading, image, code, &found)
+              : chg_is_ptx(image)     ? chg_read_ptx(reading, image, code, &found)
+              : chg_is_llvm_ir(image) ? chg_read_llvm_ir(image, code, &found)
+                                      : refuse_unknown(reading, image);
   if (!read)
     return false;
   const char *end = (const char *)code->bytes + code->size;

@@ -96,7 +96,9 @@ bool chg_is_elf(span_t image);
 bool chg_read_elf(reading_t *reading, span_t image, code_t *code, findings_t *found);
 bool chg_is_fatbin(span_t image);
 bool chg_read_fatbin(reading_t *reading, span_t image, code_t *code, findings_t *found);
-/* Any of those three. `nul_follows` speaks of the byte after the image. */
+bool chg_is_llvm_ir(span_t image);
+bool chg_read_llvm_ir(span_t image, code_t *code, findings_t *found);
+/* Any of those. `nul_follows` speaks of the byte after the image. */
 bool chg_read_ready_made(reading_t *reading, span_t image, bool nul_follows, code_t *code);
 
 /* NULL if this release does not know it. */

@@ -15,6 +15,7 @@ libchg_lower_la_SOURCES = util/lower/amd.c util/lower/amd.h util/lower/amd_atomi
   util/lower/lower.c util/lower/lower.h util/lower/machine.c util/lower/maths.c \
   util/lower/module.h util/lower/neutral.c util/lower/nvidia.c util/lower/shared.c \
   util/lower/shims.c util/lower/support.c util/lower/support.h util/lower/symbols.c
+libchg_lower_la_SOURCES += util/lower/input.c util/lower/nvvm.c util/lower/nvvm_calls.c
 libchg_lower_la_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CFLAGS)
 libchg_lower_la_LIBADD = $(LLVM_LIBS)
 
@@ -35,12 +36,13 @@ kernel-include/%.h: include/%.h
 
 # The shim is compiled as util/cc/front_end.c compiles kernels, and util/lower/bitcode.S embeds it.
 SHIM_FILES = gpu/shim/amd.c gpu/shim/atomics.c gpu/shim/blocks.c gpu/shim/cpu.c \
-  gpu/shim/libc.c gpu/shim/messages.c gpu/shim/nvidia.c gpu/shim/threads.c
+  gpu/shim/libc.c gpu/shim/messages.c gpu/shim/nvidia.c gpu/shim/nvvm_launch.c \
+  gpu/shim/nvvm_maths.c gpu/shim/nvvm_threads.c gpu/shim/threads.c
 SHIM_BITCODE = $(SHIM_FILES:.c=.bc)
 SHIM_TARGET = --target=nvptx64 -Wno-unknown-cuda-version
 gpu/shim/amd.bc: SHIM_TARGET = --target=amdgcn-amd-amdhsa -mcpu=gfx900 -fvisibility=default \
   -Xclang -mcode-object-version=none
-SHIM_INCLUDES = gpu/shim/gpu.h gpu/shim/shim.h
+SHIM_INCLUDES = gpu/shim/gpu.h gpu/shim/nvvm.h gpu/shim/shim.h
 
 gpu/shim/%.bc: gpu/shim/%.c $(SHIM_INCLUDES) gpu/kernel_abi.h include/chpl-gpu-device.h \
   $(KERNEL_LIBC)

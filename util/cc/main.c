@@ -14,7 +14,7 @@ typedef struct {
   const code_t *codes;
   size_t code_count;
   bool packed;
-  lower_module_t *module; /* of a C file */
+  lower_module_t *module; /* of C or IR */
   bytes_t file;           /* of ready-made code, with its contents */
   image_contents_t contents;
 } input_t;
@@ -32,6 +32,21 @@ static void build_targets(const options_t *options, const input_t *input) {
     fprintf(stderr, "chpl-gpu-cc: warning: %s: cannot build for %s: %s\n", input->path, name,
             error.text);
   }
+  lower_error_t error;
+  if (!options->without_ir && !chg_lower_build(input->module, IR_TARGET, &error))
+    chg_die("%s: %s", input->path, error.text);
+}
+
+static void lower(const options_t *options, input_t *input, bytes_t ir) {
+  lower_error_t error;
+  input->module = chg_lower_open(ir, &options->lowering, &error);
+  if (!input->module)
+    chg_die("%s: %s", input->path, error.text);
+  build_targets(options, input);
+  input->codes = chg_lower_codes(input->module, &input->code_count);
+  if (input->codes[0].symbols->kernel_count == 0)
+    fprintf(stderr, "chpl-gpu-cc: warning: %s: no function is marked CHPL_GPU_KERNEL\n",
+            input->path);
 }
 
 static void compile(const options_t *options, input_t *input, FILE *rules) {
@@ -41,16 +56,14 @@ static void compile(const options_t *options, input_t *input, FILE *rules) {
   bytes_t ir = chg_run_front_end(options, input->path, &rule);
   fwrite(rule.data, 1, rule.size, rules);
   free(rule.data);
-  lower_error_t error;
-  input->module = chg_lower_open(ir, &options->lowering, &error);
+  lower(options, input, ir);
   free(ir.data);
-  if (!input->module)
-    chg_die("%s: %s", input->path, error.text);
-  build_targets(options, input);
-  input->codes = chg_lower_codes(input->module, &input->code_count);
-  if (input->codes[0].symbols->kernel_count == 0)
-    fprintf(stderr, "chpl-gpu-cc: warning: %s: no function is marked CHPL_GPU_KERNEL\n",
-            input->path);
+}
+
+static void compile_ir(const options_t *options, input_t *input) {
+  bytes_t ir = chg_read_file(input->path);
+  lower(options, input, ir);
+  free(ir.data);
 }
 
 static void read_ready_made(input_t *input) {
@@ -77,8 +90,12 @@ static void open_input(const options_t *options, input_t *input, FILE *rules) {
     read_ready_made(input);
   else if (strcasecmp(chg_extension(input->path), ".c") == 0)
     compile(options, input, rules);
+  else if (strcasecmp(chg_extension(input->path), ".ll") == 0 ||
+           strcasecmp(chg_extension(input->path), ".bc") == 0)
+    compile_ir(options, input);
   else
-    chg_die("%s: an input's name must end in .c, .ptx, .cubin, .fatbin, .hsaco, .hipfb or .co",
+    chg_die("%s: an input's name must end in .c, .ll, .bc, .ptx, .cubin, .fatbin, .hsaco, .hipfb "
+            "or .co",
             input->path);
 }
 

@@ -11,15 +11,17 @@
 static const char usage[] =
     "Usage: chpl-gpu-cc [OPTION]... FILE...\n"
     "Compiles kernels into one object file, which registers them when it is loaded.\n"
-    "A FILE is C (.c), or ready-made code to embed: .ptx, .cubin, .fatbin, .hsaco,\n"
-    ".hipfb or .co.\n"
+    "A FILE is C (.c), LLVM IR (.ll, .bc), or ready-made code to embed: .ptx, .cubin,\n"
+    ".fatbin, .hsaco, .hipfb or .co.\n"
     "\n"
     "  -o FILE            the object (default: the first FILE's name, with .o)\n"
     "  --arch LIST        build only these targets; repeat it or use commas:\n"
     "                       cpu, or x86-64, x86-64-v3, x86-64-v4, aarch64\n"
     "                       nvidia, or compute_70 ... compute_90, sm_70 and later\n"
     "                       amd, or one such as gfx90a, gfx1201 or gfx90a:xnack-\n"
+    "                       ir, alone, to leave all compiling until run time\n"
     "  --amd-targets LIST what amd means, instead of gfx90a,gfx942,gfx1030,gfx1100\n"
+    "  --no-ir            leave out the IR, which serves devices that no target fits\n"
     "  --handle NAME      define a hidden `chpl_gpu_image_t *NAME`\n"
     "  --code-only        write one --arch's code alone, for reading\n"
     "  --target TRIPLE    the host, such as aarch64-linux-gnu\n"
@@ -187,6 +189,8 @@ static void take_option(parser_t *parser) {
     parser->level = argument;
   else if (strcmp(argument, "--code-only") == 0)
     parser->options->code_only = true;
+  else if (strcmp(argument, "--no-ir") == 0)
+    parser->options->without_ir = true;
   else if (chg_starts_with(argument, "-g"))
     parser->debug = strcmp(argument, "-g0") != 0;
   else if (chg_starts_with(argument, "-fsanitize="))
@@ -219,12 +223,7 @@ static void check(const options_t *options) {
 }
 
 void chg_parse_options(char **arguments, options_t *options) {
-  *options = (options_t){.lowering = {.host_triple = CHG_BUILD_HOST,
-                                      .clang = CHG_BUILD_CLANG,
-                                      .lld = CHG_BUILD_LLD,
-                                      .ptxas = CHG_BUILD_PTXAS,
-                                      .libdevice = CHG_BUILD_LIBDEVICE,
-                                      .rocm_bitcode = CHG_BUILD_ROCM_BITCODE}};
+  *options = (options_t){.lowering = chg_lower_default_options()};
   parser_t parser = {.next = arguments, .options = options};
   for (bool only_files = false; *parser.next; parser.next++) {
     if (only_files || **parser.next != '-')

@@ -16,6 +16,9 @@ chg_shim_\name:
 	shim threads
 	shim atomics
 	shim messages
+	shim nvvm_launch
+	shim nvvm_maths
+	shim nvvm_threads
 	shim libc
 	shim cpu
 	shim nvidia

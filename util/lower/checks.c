@@ -13,7 +13,7 @@ static bool is_long_double(LLVMValueRef value) {
   return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMFP128TypeKind;
 }
 
-static const char *refused_construct(LLVMValueRef instruction) {
+static const char *refused_construct(LLVMValueRef instruction, bool is_nvvm) {
   if (is_long_double(instruction))
     return "long double";
   for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
@@ -22,11 +22,11 @@ static const char *refused_construct(LLVMValueRef instruction) {
   if (LLVMIsACallInst(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))) {
     size_t length; /* empty assembly is only a barrier to the optimiser */
     LLVMGetInlineAsmAsmString(LLVMGetCalledValue(instruction), &length);
-    return length ? "inline assembly" : NULL;
+    return length && !is_nvvm ? "inline assembly" : NULL;
   }
   if (chg_ir_is_intrinsic_call(instruction, "llvm.va_start"))
     return "variable arguments";
-  if (chg_ir_is_intrinsic_call(instruction, "llvm.nvvm."))
+  if (!is_nvvm && chg_ir_is_intrinsic_call(instruction, "llvm.nvvm."))
     return "an NVIDIA builtin";
   if (LLVMIsAIndirectBrInst(instruction))
     return "a computed goto";
@@ -35,7 +35,8 @@ static const char *refused_construct(LLVMValueRef instruction) {
   return NULL;
 }
 
-bool chg_check_constructs(LLVMModuleRef ir, lower_error_t *error) {
+bool chg_check_constructs(const lower_module_t *module, lower_error_t *error) {
+  LLVMModuleRef ir = module->ir;
   if (LLVMGetNamedGlobal(ir, "llvm.global_ctors") || LLVMGetNamedGlobal(ir, "llvm.global_dtors"))
     return chg_refuse(error, "a kernel file cannot have constructors or destructors");
   size_t assembly_length;
@@ -44,7 +45,7 @@ bool chg_check_constructs(LLVMModuleRef ir, lower_error_t *error) {
     return chg_refuse(error, "a kernel file cannot have assembly or aliases");
   EACH_FUNCTION(function, ir) {
     EACH_INSTRUCTION(instruction, function) {
-      const char *construct = refused_construct(instruction);
+      const char *construct = refused_construct(instruction, module->is_nvvm);
       if (construct)
         return chg_refuse(error, "'%s' uses %s, which kernels cannot", chg_ir_name(function),
                           construct);
@@ -65,12 +66,41 @@ static const char *user_name(LLVMValueRef value) {
   return chg_ir_name(value);
 }
 
-bool chg_check_references(LLVMModuleRef ir, lower_error_t *error) {
+/* LLVM lets a call disagree with its function, and then makes nonsense of it. */
+static bool check_calls(LLVMValueRef function, LLVMModuleRef target_shim, lower_error_t *error) {
+  EACH_INSTRUCTION(call, function) {
+    LLVMValueRef callee = chg_ir_callee(call);
+    if (callee && chg_is_among(chg_ir_name(callee), TARGET_FUNCTIONS))
+      callee = LLVMGetNamedFunction(target_shim, chg_ir_name(callee));
+    if (!callee || !chg_starts_with(chg_ir_name(callee), "chpl_") ||
+        LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(callee))
+      continue;
+    char *type = LLVMPrintTypeToString(LLVMGlobalGetValueType(callee));
+    chg_refuse(error, "'%s' calls '%s' with the wrong type; it is %s", chg_ir_name(function),
+               chg_ir_name(callee), type);
+    LLVMDisposeMessage(type);
+    return false;
+  }
+  return true;
+}
+
+static bool check_types(const lower_module_t *module, lower_error_t *error) {
+  LLVMModuleRef target_shim = chg_open_shim(module->context, chg_shim_cpu);
+  bool agree = true;
+  EACH_FUNCTION(function, module->ir) {
+    agree = agree && check_calls(function, target_shim, error);
+  }
+  LLVMDisposeModule(target_shim);
+  return agree;
+}
+
+bool chg_check_references(const lower_module_t *module, lower_error_t *error) {
+  LLVMModuleRef ir = module->ir;
   EACH_FUNCTION(function, ir) {
     const char *name = chg_ir_name(function);
     if (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function) &&
         !chg_starts_with(name, "chg_shim_") && !chg_is_among(name, TARGET_FUNCTIONS) &&
-        !chg_is_library_maths(name))
+        !chg_is_library_maths(name) && !(module->is_nvvm && chg_starts_with(name, "__nv_")))
       return chg_refuse(error, "'%s' calls '%s', which no device has and this file does not define",
                         user_name(function), name);
   }
@@ -79,5 +109,5 @@ bool chg_check_references(LLVMModuleRef ir, lower_error_t *error) {
       return chg_refuse(error, "'%s' uses the variable '%s', which this file does not define",
                         user_name(global), chg_ir_name(global));
   }
-  return true;
+  return check_types(module, error);
 }

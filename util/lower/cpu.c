@@ -159,13 +159,6 @@ static void make_vectorising_optional(LLVMValueRef function) {
   }
 }
 
-static void add_text_attribute(LLVMValueRef function, const char *name, const char *value) {
-  LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
-                          LLVMCreateStringAttribute(LLVMGetTypeContext(LLVMTypeOf(function)), name,
-                                                    (unsigned)strlen(name), value,
-                                                    (unsigned)strlen(value)));
-}
-
 static void suit_host(const unit_t *unit) {
   enum { ASYNCHRONOUS_UNWIND_TABLES = 2 };
   const lower_options_t *options = unit->module->options;
@@ -176,11 +169,12 @@ static void suit_host(const unit_t *unit) {
     chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
     chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "uwtable",
                          ASYNCHRONOUS_UNWIND_TABLES);
-    add_text_attribute(function, "probe-stack", "inline-asm"); /* threads have small stacks */
+    chg_ir_add_text_attribute(function, "probe-stack",
+                              "inline-asm"); /* threads have small stacks */
     if (options->sanitize_address)
       chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "sanitize_address", 0);
     if (options->sanitize_address || !options->optimise_cpu)
-      add_text_attribute(function, "frame-pointer", "all");
+      chg_ir_add_text_attribute(function, "frame-pointer", "all");
     EACH_INSTRUCTION(call, function) {
       if (LLVMIsACallInst(call))
         LLVMRemoveCallSiteEnumAttribute(call, (unsigned)LLVMAttributeFunctionIndex,
@@ -210,6 +204,7 @@ static void lower(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMach
   unit_t unit = {module, ir, LLVMCreateDIBuilder(ir)};
   chg_ir_retarget(ir, machine);
   chg_shared_to_offsets(module, ir);
+  chg_nvvm_heed_masks(ir);
   LLVMValueRef *threads = chg_new_array(symbols->kernel_count, sizeof(LLVMValueRef));
   for (size_t i = 0; i < symbols->kernel_count; i++)
     threads[i] = add_thread(&unit, &symbols->kernels[i]);

@@ -205,6 +205,13 @@ void chg_ir_add_attribute(LLVMValueRef function, int index, const char *name, ui
       LLVMCreateEnumAttribute(context_of(function), chg_ir_attribute_kind(name), value));
 }
 
+void chg_ir_add_text_attribute(LLVMValueRef function, const char *name, const char *value) {
+  LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
+                          LLVMCreateStringAttribute(context_of(function), name,
+                                                    (unsigned)strlen(name), value,
+                                                    (unsigned)strlen(value)));
+}
+
 void chg_ir_remove_attribute(LLVMValueRef function, int index, const char *name) {
   unsigned kind = chg_ir_attribute_kind(name);
   if (kind)

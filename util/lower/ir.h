@@ -67,6 +67,7 @@ void chg_ir_add_hook(LLVMValueRef function, const char *section);
 unsigned chg_ir_attribute_kind(const char *name);
 LLVMAttributeRef chg_ir_attribute(LLVMValueRef function, int index, const char *name);
 void chg_ir_add_attribute(LLVMValueRef function, int index, const char *name, uint64_t value);
+void chg_ir_add_text_attribute(LLVMValueRef function, const char *name, const char *value);
 void chg_ir_remove_attribute(LLVMValueRef function, int index, const char *name);
 
 /* A context whose errors go to `first_error`, which must last as long. */

@@ -1,29 +1,29 @@
 /* The lowering's interface, and its table of targets. */
+#include "build-config.h"
 #include "util/lower/module.h"
 
-#include <llvm-c/IRReader.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const lower_family_t *const families[] = {&chg_cpu_family, &chg_nvidia_family,
-                                                 &chg_amd_family};
+                                                 &chg_amd_family, &chg_ir_family};
 
-static bool parse(lower_module_t *module, bytes_t ir, lower_error_t *error) {
-  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(ir.data, ir.size, "");
-  char *message;
-  if (!LLVMParseIRInContext(module->context, buffer, &module->ir, &message))
-    return chg_ir_verify(module->ir, error);
-  chg_refuse(error, "unreadable IR: %s", message);
-  LLVMDisposeMessage(message);
-  return false;
+lower_options_t chg_lower_default_options(void) {
+  return (lower_options_t){.host_triple = CHG_BUILD_HOST,
+                           .optimise_cpu = true,
+                           .clang = CHG_BUILD_CLANG,
+                           .lld = CHG_BUILD_LLD,
+                           .ptxas = CHG_BUILD_PTXAS,
+                           .libdevice = CHG_BUILD_LIBDEVICE,
+                           .rocm_bitcode = CHG_BUILD_ROCM_BITCODE};
 }
 
 lower_module_t *chg_lower_open(bytes_t ir, const lower_options_t *options, lower_error_t *error) {
   lower_module_t *module = chg_new_array(1, sizeof *module);
   module->options = options;
   module->context = chg_ir_context(&module->llvm_error);
-  if (parse(module, ir, error) && chg_make_neutral(module->ir, error) &&
-      chg_describe(module, error))
+  if (chg_read_input(module, ir, error) && chg_nvvm_adopt(module, error) &&
+      chg_make_neutral(module, error) && chg_describe(module, error))
     return module;
   chg_lower_close(module);
   return NULL;
@@ -35,6 +35,7 @@ void chg_lower_close(lower_module_t *module) {
     free((void *)module->codes[i].target);
   }
   free(module->codes);
+  free(module->bitcode.data);
   chg_symbols_free(&module->symbols);
   chg_map_clear(&module->shared_offsets);
   LLVMContextDispose(module->context); /* with its modules */
@@ -42,7 +43,8 @@ void chg_lower_close(lower_module_t *module) {
 }
 
 const char *chg_lower_family(size_t index) {
-  return index < COUNT_OF(families) ? families[index]->name : NULL;
+  return index < COUNT_OF(families) && families[index] != &chg_ir_family ? families[index]->name
+                                                                         : NULL;
 }
 
 static const lower_family_t *family_of(const char *name) {
@@ -60,6 +62,8 @@ bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *er
   const lower_family_t *family = family_of(name);
   if (!family)
     return chg_refuse(error, "there is no target '%s'", name);
+  if (module->needs_nvidia.text[0] && family != &chg_nvidia_family && family != &chg_ir_family)
+    return chg_refuse(error, "%s", module->needs_nvidia.text);
   if (strcmp(name, family->name) == 0)
     return family->build_usual(module, error);
   return chg_lower_has(module, name) || family->build(module, name, error);

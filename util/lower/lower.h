@@ -1,4 +1,4 @@
-/* Turns target-neutral LLVM IR that calls <chpl-gpu-device.h> into code for each target.
+/* Turns LLVM IR, in either dialect of docs/ir.md, into code for each target.
  *
  * LLVM ends the process on a fatal error or when memory runs out, and so does this library, with a
  * message and status 1. So it belongs in a tool or a helper process, never in the runtime. */
@@ -25,15 +25,19 @@ typedef struct {
   const char *const *amd_targets; /* ends in NULL; if given, it replaces AMD's usual ones */
 } lower_options_t;
 
+/* For this host, with the tools that configure found. */
+lower_options_t chg_lower_default_options(void);
+
 typedef struct lower_module lower_module_t;
 
-/* Takes bitcode or text, and checks that devices can run it; NULL if not. Borrows the options. */
+/* Takes bitcode, or text that a NUL follows, and checks that devices can run it; NULL if not.
+ * Borrows the options. */
 lower_module_t *chg_lower_open(bytes_t ir, const lower_options_t *options, lower_error_t *error);
 void chg_lower_close(lower_module_t *module);
 
 /* The name of each family of targets ("cpu", "nvidia", "amd"), then NULL. */
 const char *chg_lower_family(size_t index);
-/* Whether this is a family, or a target as code_t spells it. */
+/* Whether this is a family, or a target as code_t spells it, which IR_TARGET is too. */
 bool chg_lower_knows(const char *name);
 /* Builds a target, or a family's usual ones, unless they are there. A failure keeps the rest. */
 bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *error);

@@ -8,12 +8,17 @@
 /* How <chpl-gpu-device.h> marks things. */
 #define KERNEL_SECTION "chpl_gpu_kernel"
 #define SHARED_SECTION "chpl_gpu_shared"
+/* Only while NVVM IR is being taken in. */
+#define DYNAMIC_SHARED_SECTION "chpl_gpu_dynamic_shared"
 
 struct lower_module {
   const lower_options_t *options;
   LLVMContextRef context;
   lower_error_t llvm_error;
   LLVMModuleRef ir;
+  bytes_t bitcode; /* of the input, until it becomes one of the codes */
+  bool is_nvvm;
+  lower_error_t needs_nvidia; /* why no other target can be built, or empty */
   code_symbols_t symbols;
   value_map_t shared_offsets; /* of the variables in `ir` */
   code_t *codes;
@@ -46,18 +51,37 @@ typedef struct {
 extern const bitcode_t chg_shim_blocks, chg_shim_threads, chg_shim_atomics, chg_shim_messages,
     chg_shim_libc, chg_shim_cpu, chg_shim_nvidia, chg_shim_amd;
 
+/* Only to look into; the caller disposes of it. */
+LLVMModuleRef chg_open_shim(LLVMContextRef context, bitcode_t shim);
 /* Brings in, as internal, what `ir` lacks and the library has. A function NAME may also be there
  * as `prefix` NAME. */
 void chg_link_shim(LLVMModuleRef ir, bitcode_t shim, const char *prefix);
 bool chg_link_file(LLVMModuleRef ir, const char *path, const char *prefix, lower_error_t *error);
 
+/* ---- input.c, nvvm.c, nvvm_calls.c ---- */
+
+extern const lower_family_t chg_ir_family;
+extern const bitcode_t chg_shim_nvvm_launch, chg_shim_nvvm_threads, chg_shim_nvvm_maths;
+
+bool chg_read_input(lower_module_t *module, bytes_t ir, lower_error_t *error);
+/* Finds out the dialect, and marks kernels and shared variables as neutral IR does. */
+bool chg_nvvm_adopt(lower_module_t *module, lower_error_t *error);
+void chg_nvvm_map_calls(lower_module_t *module);
+/* Whether it is declared as one of NVVM's intrinsics, or of libdevice's functions. */
+bool chg_is_nvidia_function(LLVMValueRef function);
+/* For NVIDIA's targets. The second is for when the entries are there. */
+void chg_nvvm_restore_calls(LLVMModuleRef ir, bool has_libdevice);
+void chg_nvvm_restore_bounds(const lower_module_t *module, LLVMModuleRef ir);
+/* For the CPU's. */
+void chg_nvvm_heed_masks(LLVMModuleRef ir);
+
 /* ---- neutral.c, checks.c, symbols.c, maths.c ---- */
 
 /* Leaves only what kernels reach, with the portable shim linked in. */
-bool chg_make_neutral(LLVMModuleRef ir, lower_error_t *error);
+bool chg_make_neutral(lower_module_t *module, lower_error_t *error);
 /* Refuse what no device can run: before the shim is linked, and after. */
-bool chg_check_constructs(LLVMModuleRef ir, lower_error_t *error);
-bool chg_check_references(LLVMModuleRef ir, lower_error_t *error);
+bool chg_check_constructs(const lower_module_t *module, lower_error_t *error);
+bool chg_check_references(const lower_module_t *module, lower_error_t *error);
 
 bool chg_describe(lower_module_t *module, lower_error_t *error);
 /* Adds the functions that may wait for other threads. */
@@ -84,6 +108,7 @@ bool chg_check_shared(LLVMModuleRef ir, lower_error_t *error);
 /* Gives each variable an offset, and each kernel its total. */
 bool chg_lay_out_shared(lower_module_t *module, code_kernel_t *kernels, lower_error_t *error);
 void chg_shared_to_offsets(const lower_module_t *module, LLVMModuleRef ir);
+void chg_dynamic_shared_to_calls(LLVMModuleRef ir);
 void chg_shared_to_address_space(LLVMModuleRef ir, unsigned space);
 
 /* ---- entries.c, guards.c ---- */

@@ -156,11 +156,14 @@ static bool reduces_blocks(LLVMModuleRef ir) {
   return false;
 }
 
-bool chg_make_neutral(LLVMModuleRef ir, lower_error_t *error) {
+bool chg_make_neutral(lower_module_t *module, lower_error_t *error) {
+  LLVMModuleRef ir = module->ir;
   define_node_id(ir);
   hide_helpers(ir);
   chg_ir_run_passes(ir, NULL, "globaldce");
-  if (!chg_check_constructs(ir, error) || !chg_check_shared(ir, error) ||
+  if (module->is_nvvm)
+    chg_nvvm_map_calls(module);
+  if (!chg_check_constructs(module, error) || !chg_check_shared(ir, error) ||
       !pack_calls(ir, "printf", 1, "chg_shim_printf", error) ||
       !pack_calls(ir, "chpl_gpu_halt_at", 4, "chg_shim_halt_at", error) ||
       !move_to_launch_state(ir, "chpl_haltFlag", chg_ir_integer(ir, 32), "chg_shim_halt_flag",
@@ -176,5 +179,5 @@ bool chg_make_neutral(LLVMModuleRef ir, lower_error_t *error) {
   chg_link_shim(ir, chg_shim_messages, "chg_shim_libc_");
   chg_link_shim(ir, chg_shim_libc, "chg_shim_libc_");
   chg_ir_run_passes(ir, NULL, "globaldce");
-  return chg_check_references(ir, error);
+  return chg_check_references(module, error);
 }

@@ -91,13 +91,15 @@ static void spell_out_ordering(LLVMModuleRef ir, LLVMValueRef instruction) {
 static bool link_maths(const lower_module_t *module, LLVMModuleRef ir, lower_error_t *error) {
   const char *libdevice = module->options->libdevice;
   EACH_FUNCTION(function, ir) {
-    if (!LLVMIsDeclaration(function) || !chg_is_library_maths(chg_ir_name(function)))
+    const char *name = chg_ir_name(function);
+    if (!LLVMIsDeclaration(function) ||
+        !(chg_is_library_maths(name) || chg_starts_with(name, "__nv_")))
       continue;
     if (access(libdevice, F_OK) != 0)
       return chg_refuse(error,
                         "'%s' needs the CUDA toolkit's libdevice, which was not found; "
                         "name it with --libdevice",
-                        chg_ir_name(function));
+                        name);
     return chg_link_file(ir, libdevice, "__nv_", error);
   }
   return true;
@@ -118,6 +120,8 @@ static bool compile(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMa
                     bytes_t *ptx, lower_error_t *error) {
   LLVMStripModuleDebugInfo(ir); /* it would stop ptxas optimising */
   chg_ir_retarget(ir, machine);
+  if (module->is_nvvm)
+    chg_nvvm_restore_calls(ir, access(module->options->libdevice, F_OK) == 0);
   if (!link_maths(module, ir, error))
     return false;
   chg_shared_to_address_space(ir, SHARED_ADDRESS_SPACE);
@@ -127,6 +131,7 @@ static bool compile(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMa
     }
   }
   chg_add_gpu_entries(module, ir, LLVMPTXKernelCallConv);
+  chg_nvvm_restore_bounds(module, ir);
   chg_bind_contexts(ir, chg_shim_nvidia, true);
   chg_ir_run_passes(ir, machine, "default<O3>");
   chg_make_exports_writable(ir);
@@ -136,8 +141,10 @@ static bool compile(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMa
 static bool build_ptx(lower_module_t *module, int index, lower_error_t *error) {
   if (!check_limits(&module->symbols, error))
     return false;
-  LLVMTargetMachineRef machine = chg_ir_machine("nvptx64-nvidia-cuda", ptx_targets[index].processor,
-                                                ptx_targets[index].version, true, error);
+  /* What is passed through may need a later PTX than our own code does. */
+  const char *version = module->needs_nvidia.text[0] ? "+ptx80" : ptx_targets[index].version;
+  LLVMTargetMachineRef machine =
+      chg_ir_machine("nvptx64-nvidia-cuda", ptx_targets[index].processor, version, true, error);
   if (!machine)
     return false;
   LLVMModuleRef ir = LLVMCloneModule(module->ir);

@@ -1,4 +1,4 @@
-/* Static shared variables: where they lie, and how each kind of target reaches them. */
+/* Shared variables: where they lie, and how each kind of target reaches them. */
 #include "util/lower/module.h"
 
 #include <stdlib.h>
@@ -6,15 +6,20 @@
 /* The alignment of cpu_thread_t.static_shared, and a size far past any device's. */
 enum { MOST_ALIGNMENT = 128, MOST_BYTES = 1 << 30 };
 
-static bool is_shared(LLVMValueRef value) {
-  return LLVMIsAGlobalVariable(value) && chg_ir_in_section(value, SHARED_SECTION);
+static bool is_in(LLVMValueRef value, const char *section) {
+  return LLVMIsAGlobalVariable(value) && chg_ir_in_section(value, section);
 }
 
-static bool mentions_shared(LLVMValueRef value) {
+static bool is_shared(LLVMValueRef value) {
+  return is_in(value, SHARED_SECTION);
+}
+
+/* Whether a constant holds the address of a variable of the section. */
+static bool mentions(LLVMValueRef value, const char *section) {
   if (LLVMIsAGlobalValue(value) || !LLVMIsAConstant(value))
-    return is_shared(value);
+    return is_in(value, section);
   for (int i = 0; i < LLVMGetNumOperands(value); i++)
-    if (mentions_shared(LLVMGetOperand(value, (unsigned)i)))
+    if (mentions(LLVMGetOperand(value, (unsigned)i), section))
       return true;
   return false;
 }
@@ -39,7 +44,9 @@ static bool store_instead_of_copying(LLVMValueRef constant) {
 
 bool chg_check_shared(LLVMModuleRef ir, lower_error_t *error) {
   EACH_GLOBAL(global, ir) {
-    if (!LLVMIsDeclaration(global) && mentions_shared(LLVMGetInitializer(global)) &&
+    if (!LLVMIsDeclaration(global) &&
+        (mentions(LLVMGetInitializer(global), SHARED_SECTION) ||
+         mentions(LLVMGetInitializer(global), DYNAMIC_SHARED_SECTION)) &&
         !store_instead_of_copying(global))
       return chg_refuse(error, "'%s' cannot start with the address of a shared variable",
                         chg_ir_name(global));
@@ -96,10 +103,11 @@ bool chg_lay_out_shared(lower_module_t *module, code_kernel_t *kernels, lower_er
   return true;
 }
 
-/* ---- The CPU: offsets from the block's memory ---- */
+/* ---- Addresses that are computed: dynamic memory's, and all on the CPU ---- */
 
 typedef struct {
-  const lower_module_t *module;
+  const lower_module_t *module; /* for its offsets; NULL for dynamic memory */
+  const char *section;
   LLVMBuilderRef builder; /* at the function's start */
   value_map_t computed;
 } rewriting_t;
@@ -131,12 +139,15 @@ static LLVMValueRef compute_from_operands(rewriting_t *rewriting, LLVMValueRef c
 
 /* Instructions for a constant, if it holds a shared address. */
 static LLVMValueRef compute(rewriting_t *rewriting, LLVMValueRef constant) {
-  if (!mentions_shared(constant))
+  if (!mentions(constant, rewriting->section))
     return constant;
   LLVMValueRef value = chg_map_get(&rewriting->computed, constant);
   if (value)
     return value;
-  if (is_shared(constant)) {
+  if (is_in(constant, DYNAMIC_SHARED_SECTION)) {
+    value =
+        chg_ir_call(rewriting->builder, "chpl_gpu_dynamic_shared", LLVMTypeOf(constant), NULL, 0);
+  } else if (is_shared(constant)) {
     const lower_module_t *module = rewriting->module;
     LLVMValueRef original = LLVMGetNamedGlobal(module->ir, chg_ir_name(constant));
     value =
@@ -150,19 +161,28 @@ static LLVMValueRef compute(rewriting_t *rewriting, LLVMValueRef constant) {
   return value;
 }
 
-void chg_shared_to_offsets(const lower_module_t *module, LLVMModuleRef ir) {
+static void compute_addresses(const lower_module_t *module, LLVMModuleRef ir, const char *section) {
   EACH_FUNCTION(function, ir) {
     if (LLVMIsDeclaration(function))
       continue;
-    rewriting_t rewriting = {module, chg_ir_before(chg_ir_first_instruction(function)), {0}};
+    rewriting_t rewriting = {
+        module, section, chg_ir_before(chg_ir_first_instruction(function)), {0}};
     EACH_INSTRUCTION(instruction, function) {
       for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++)
-        if (mentions_shared(LLVMGetOperand(instruction, i)))
+        if (mentions(LLVMGetOperand(instruction, i), section))
           LLVMSetOperand(instruction, i, compute(&rewriting, LLVMGetOperand(instruction, i)));
     }
     LLVMDisposeBuilder(rewriting.builder);
     chg_map_clear(&rewriting.computed);
   }
+}
+
+void chg_shared_to_offsets(const lower_module_t *module, LLVMModuleRef ir) {
+  compute_addresses(module, ir, SHARED_SECTION);
+}
+
+void chg_dynamic_shared_to_calls(LLVMModuleRef ir) {
+  compute_addresses(NULL, ir, DYNAMIC_SHARED_SECTION);
 }
 
 /* ---- GPUs: an address space ---- */

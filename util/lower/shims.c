@@ -10,8 +10,13 @@ static void use_prefixed_names(LLVMModuleRef ir, LLVMModuleRef library, const ch
     if (!LLVMIsDeclaration(function))
       continue;
     char *name = chg_format("%s%s", prefix, chg_ir_name(function));
-    if (LLVMGetNamedFunction(library, name))
+    LLVMValueRef named = LLVMGetNamedFunction(ir, name);
+    if (named) {
+      LLVMReplaceAllUsesWith(function, named);
+      LLVMDeleteFunction(function);
+    } else if (LLVMGetNamedFunction(library, name)) {
       chg_ir_rename(function, prefix, "");
+    }
     free(name);
   }
 }
@@ -72,11 +77,21 @@ static bool link_library(LLVMModuleRef ir, LLVMMemoryBufferRef bitcode, const ch
   return true;
 }
 
+static LLVMMemoryBufferRef buffer_of(bitcode_t shim) {
+  return LLVMCreateMemoryBufferWithMemoryRange(shim.start, (size_t)(shim.end - shim.start), "shim",
+                                               false);
+}
+
+LLVMModuleRef chg_open_shim(LLVMContextRef context, bitcode_t shim) {
+  LLVMModuleRef library;
+  if (LLVMGetBitcodeModuleInContext2(context, buffer_of(shim), &library))
+    chg_die("cannot read the device shim");
+  return library;
+}
+
 void chg_link_shim(LLVMModuleRef ir, bitcode_t shim, const char *prefix) {
-  size_t size = (size_t)(shim.end - shim.start);
   lower_error_t error;
-  if (!link_library(ir, LLVMCreateMemoryBufferWithMemoryRange(shim.start, size, "shim", false),
-                    prefix, &error))
+  if (!link_library(ir, buffer_of(shim), prefix, &error))
     chg_die("cannot link the device shim: %s", error.text);
 }
 

@@ -96,13 +96,16 @@ void chg_add_waiters(LLVMModuleRef ir, value_map_t *waiters) {
     chg_ir_add_users(ir, LLVMGetNamedFunction(ir, waits[i]), waiters);
 }
 
-static void add_flags(LLVMModuleRef ir, code_kernel_t *kernels, size_t count) {
+/* What is passed through to NVIDIA may do anything. */
+static void add_flags(const lower_module_t *module, code_kernel_t *kernels, size_t count) {
+  LLVMModuleRef ir = module->ir;
   value_map_t cooperate = {0}, print = {0};
   chg_add_waiters(ir, &cooperate);
   chg_ir_add_users(ir, LLVMGetNamedFunction(ir, "chg_shim_append_record"), &print);
   for (size_t i = 0; i < count; i++) {
     LLVMValueRef function = LLVMGetNamedFunction(ir, kernels[i].name);
-    kernels[i].flags |= chg_map_get(&cooperate, function) ? KERNEL_COOPERATES : KERNEL_CAN_SIGNAL;
+    bool cooperates = module->needs_nvidia.text[0] || chg_map_get(&cooperate, function);
+    kernels[i].flags |= cooperates ? KERNEL_COOPERATES : KERNEL_CAN_SIGNAL;
     kernels[i].flags |= chg_map_get(&print, function) ? KERNEL_PRINTS : 0;
   }
   chg_map_clear(&cooperate);
@@ -127,7 +130,7 @@ static bool describe_kernels(lower_module_t *module, lower_error_t *error) {
       return false;
   }
   qsort(kernels, *count, sizeof *kernels, compare_names);
-  add_flags(module->ir, kernels, *count);
+  add_flags(module, kernels, *count);
   return chg_lay_out_shared(module, kernels, error);
 }
 

@@ -1,0 +1,81 @@
+/* What NVVM IR calls that concerns the launch: its grid, its text and its failure. */
+#include "gpu/shim/nvvm.h"
+
+#include <string.h>
+
+int chg_shim_printf(const char *format, const uint64_t *values, uint32_t count);
+
+#define DEFINE_AXIS(axis, A)                                                                       \
+  ALWAYS("llvm.nvvm.read.ptx.sreg.ctaid." axis, uint32_t, void) {                                  \
+    return chpl_gpu_getBlockIdx##A();                                                              \
+  }                                                                                                \
+  ALWAYS("llvm.nvvm.read.ptx.sreg.nctaid." axis, uint32_t, void) {                                 \
+    return chpl_gpu_getGridDim##A();                                                               \
+  }
+
+DEFINE_AXIS("x", X)
+DEFINE_AXIS("y", Y)
+DEFINE_AXIS("z", Z)
+
+ALWAYS("llvm.trap", void, void) {
+  chpl_gpu_halt_at(NULL, 0, 0, "the kernel trapped");
+}
+
+ALWAYS("__assertfail", void, const char *condition, const char *file, int32_t line,
+       const char *function, size_t character_size) {
+  (void)character_size;
+  chpl_gpu_halt_at(file, line, 0, "%s: assertion '%s' failed", function, condition);
+}
+
+/* CUDA's own limit. */
+enum { MOST_ARGUMENTS = 32 };
+
+typedef struct {
+  const char *bytes;
+  uint32_t offset, count;
+  uint64_t values[MOST_ARGUMENTS];
+} arguments_t;
+
+/* Each lies at the next multiple of its size. */
+static void take(arguments_t *arguments, bool wide) {
+  if (arguments->count == MOST_ARGUMENTS || !arguments->bytes)
+    return;
+  arguments->offset += wide ? arguments->offset % 8 : 0;
+  const int32_t *halves = (const int32_t *)(arguments->bytes + arguments->offset);
+  arguments->values[arguments->count++] =
+      wide ? (uint64_t)halves[1] << 32 | (uint32_t)halves[0] : (uint64_t)halves[0];
+  arguments->offset += wide ? 8 : 4;
+}
+
+static bool is_in(char c, const char *set) {
+  return c && strchr(set, c);
+}
+
+static __attribute__((noinline, cold)) void unpack(const char *at, arguments_t *arguments) {
+  while (*at) {
+    if (*at++ != '%')
+      continue;
+    bool wide = false;
+    for (; is_in(*at, "-+ #'0123456789.*hlLqjzt"); at++) {
+      wide |= is_in(*at, "lLqjzt");
+      if (*at == '*')
+        take(arguments, false);
+    }
+    if (is_in(*at, "diouxXbBc"))
+      take(arguments, wide);
+    else if (is_in(*at, "spnaAeEfFgG"))
+      take(arguments, true);
+    at += *at != '\0';
+  }
+}
+
+ALWAYS("vprintf", int, const char *format, const char *bytes) {
+  if (!format)
+    return -1;
+  arguments_t arguments;
+  arguments.bytes = bytes;
+  arguments.offset = arguments.count = 0;
+  unpack(format, &arguments);
+  chg_shim_printf(format, arguments.values, arguments.count);
+  return (int)arguments.count;
+}

@@ -1,0 +1,5 @@
+# chpl-gpu-jit, which the runtime starts to compile IR.
+
+pkglibexec_PROGRAMS = chpl-gpu-jit
+chpl_gpu_jit_SOURCES = util/jit/main.c
+chpl_gpu_jit_LDADD = libchg_lower.la libchg_image.la

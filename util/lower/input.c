@@ -1,0 +1,162 @@
+/* Reads any producer's IR, and clears away what only held for the machine that it had in mind. */
+#include "util/lower/module.h"
+
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/Comdat.h>
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/IRReader.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NEUTRAL_LAYOUT "e-i64:64-i128:128-v16:16-v32:32-n16:32:64"
+
+enum { LAST_ADDRESS_SPACE = 5 };
+
+/* ---- Parsing ---- */
+
+/* Bitcode starts with its producer's name, such as LLVM19.1.7, in characters of 6 bits. Gives that
+ * major version, or 0. */
+static unsigned producer_version(bytes_t bitcode) {
+  enum { FIRST_BIT = 134, CHARACTER_BITS = 6, LENGTH = 8 };
+  static const char alphabet[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+  uint64_t bits;
+  if (bitcode.size < FIRST_BIT / 8 + sizeof bits)
+    return 0;
+  memcpy(&bits, (const char *)bitcode.data + FIRST_BIT / 8, sizeof bits);
+  char name[LENGTH + 1] = "";
+  for (int i = 0; i < LENGTH; i++)
+    name[i] = alphabet[bits >> (FIRST_BIT % 8 + i * CHARACTER_BITS) & 63];
+  return chg_starts_with(name, "LLVM") ? (unsigned)strtoul(name + strlen("LLVM"), NULL, 10) : 0;
+}
+
+/* LLVM may misread newer bitcode without a word. */
+static bool check_version(bytes_t bitcode, lower_error_t *error) {
+  unsigned own, producer = producer_version(bitcode);
+  LLVMGetVersion(&own, NULL, NULL);
+  return producer <= own ||
+         chg_refuse(error,
+                    "the bitcode is from LLVM %u, which is newer than the LLVM %u that chpl-gpu "
+                    "was built with",
+                    producer, own);
+}
+
+/* Text that names no layout would get LLVM's default, in which an i64 is aligned to 4. */
+static LLVMMemoryBufferRef with_default_layout(bytes_t text) {
+  static const char byte_order_mark[] = "\xEF\xBB\xBF";
+  const char *start = text.data;
+  if (chg_starts_with(start, byte_order_mark))
+    start += strlen(byte_order_mark);
+  char *whole = chg_format("target datalayout = \"" NEUTRAL_LAYOUT "\" %s", start);
+  LLVMMemoryBufferRef buffer =
+      LLVMCreateMemoryBufferWithMemoryRangeCopy(whole, strlen(whole), "line");
+  free(whole);
+  return buffer;
+}
+
+static bool parse(lower_module_t *module, bytes_t ir, lower_error_t *error) {
+  if (ir.size > INT32_MAX / 2)
+    return chg_refuse(error, "the IR has %zu bytes; the limit is 1 GiB", ir.size);
+  bool is_bitcode = ir.size >= 4 && (memcmp(ir.data, "BC\xC0\xDE", 4) == 0 ||
+                                     memcmp(ir.data, "\xDE\xC0\x17\x0B", 4) == 0);
+  if (is_bitcode && !check_version(ir, error))
+    return false;
+  LLVMMemoryBufferRef buffer =
+      is_bitcode ? LLVMCreateMemoryBufferWithMemoryRangeCopy(ir.data, ir.size, "bitcode")
+                 : with_default_layout(ir);
+  char *message;
+  if (!LLVMParseIRInContext(module->context, buffer, &module->ir, &message))
+    return chg_ir_verify(module->ir, error);
+  chg_refuse(error, "invalid IR: %s", message);
+  LLVMDisposeMessage(message);
+  return false;
+}
+
+static bool take_neutral_layout(LLVMModuleRef ir, lower_error_t *error) {
+  const char *triple = LLVMGetTarget(ir);
+  if (chg_starts_with(triple, "amdgcn") || chg_starts_with(triple, "spir"))
+    return chg_refuse(error, "the IR is for %s, but must be neutral or NVVM IR", triple);
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(ir);
+  for (unsigned space = 0; space <= LAST_ADDRESS_SPACE; space++)
+    if (LLVMPointerSizeForAS(layout, space) != sizeof(uint64_t) ||
+        LLVMByteOrder(layout) != LLVMLittleEndian)
+      return chg_refuse(error, "the IR must be little-endian with 64-bit pointers, unlike \"%s\"",
+                        LLVMGetDataLayoutStr(ir));
+  LLVMSetDataLayout(ir, NEUTRAL_LAYOUT);
+  return true;
+}
+
+static bytes_t write_bitcode(LLVMModuleRef ir) {
+  LLVMModuleRef copy = LLVMCloneModule(ir);
+  LLVMStripModuleDebugInfo(copy);
+  LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(copy);
+  bytes_t bitcode = {.size = LLVMGetBufferSize(buffer)};
+  bitcode.data =
+      memcpy(chg_new_array(bitcode.size + 1, 1), LLVMGetBufferStart(buffer), bitcode.size);
+  LLVMDisposeMemoryBuffer(buffer);
+  LLVMDisposeModule(copy);
+  return bitcode;
+}
+
+/* ---- Attributes ---- */
+
+/* An optimiser may have proved these, but the shim reads memory, waits and halts. */
+static const char *const stale_facts[] = {"memory", "speculatable", "willreturn", "nosync"};
+
+static bool may_reach_shim(LLVMValueRef function) {
+  return !function || !LLVMIsDeclaration(function) ||
+         !(LLVMGetIntrinsicID(function) || chg_is_library_maths(chg_ir_name(function)));
+}
+
+static void suit_any_target(LLVMValueRef function) {
+  for (size_t i = 0; i < COUNT_OF(stale_facts); i++) {
+    chg_ir_remove_attribute(function, LLVMAttributeFunctionIndex, stale_facts[i]);
+    EACH_INSTRUCTION(call, function) {
+      if (LLVMIsACallInst(call) && may_reach_shim(chg_ir_callee(call)))
+        LLVMRemoveCallSiteEnumAttribute(call, (unsigned)LLVMAttributeFunctionIndex,
+                                        chg_ir_attribute_kind(stale_facts[i]));
+    }
+  }
+  chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
+  if (chg_ir_attribute(function, LLVMAttributeFunctionIndex, "optnone")) {
+    chg_ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+    chg_ir_remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+  }
+}
+
+static void clear_peculiarities(LLVMModuleRef ir) {
+  EACH_FUNCTION(function, ir) {
+    LLVMSetComdat(function, NULL);
+    if (may_reach_shim(function))
+      suit_any_target(function);
+  }
+  EACH_GLOBAL(global, ir) {
+    LLVMSetComdat(global, NULL);
+    if (!*chg_ir_name(global))
+      chg_ir_rename(global, "unnamed", "");
+  }
+}
+
+bool chg_read_input(lower_module_t *module, bytes_t ir, lower_error_t *error) {
+  if (!parse(module, ir, error) || !take_neutral_layout(module->ir, error))
+    return false;
+  module->bitcode = write_bitcode(module->ir);
+  clear_peculiarities(module->ir);
+  return true;
+}
+
+/* ---- The IR as a target, for devices that the others leave out ---- */
+
+static bool knows(const char *target) {
+  return strcmp(target, IR_TARGET) == 0;
+}
+
+static bool build_usual(lower_module_t *module, lower_error_t *error) {
+  (void)error;
+  if (module->bitcode.data)
+    chg_lower_add_code(module, CODE_IR, IR_TARGET, module->bitcode);
+  module->bitcode.data = NULL;
+  return true;
+}
+
+const lower_family_t chg_ir_family = {
+    .name = IR_TARGET, .knows = knows, .build_usual = build_usual};

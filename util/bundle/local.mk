@@ -2,7 +2,8 @@
 dist_noinst_SCRIPTS += util/bundle/assemble util/bundle/run-bench util/bundle/run-tests
 EXTRA_DIST += util/bundle/runner.sh
 
-bundle_contents = $(sort chpl-gpu-info$(EXEEXT) $(filter examples/%,$(noinst_PROGRAMS)) \
+bundle_contents = $(sort chpl-gpu-info$(EXEEXT) $(JIT_PROGRAM_FILE) \
+  $(filter examples/%,$(noinst_PROGRAMS)) \
   $(BUNDLE_TESTS) $(BUNDLE_BENCHMARKS) $(BUNDLE_FILES))
 
 .PHONY: bundle clean-bundle

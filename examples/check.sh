@@ -38,6 +38,9 @@ for CHPL_GPU in "${CHPL_GPU:-auto}" cpu; do
 
   expect 1 'iteration    5: residual 1.568e-01' $cg --size 21 --iterations 5 --recorded
   expect 0 'converged at iteration 36' $cg --size 21 --recorded
+  expect 0 'add up to 332833500' env CHPL_GPU_CHECK=on $first
+  expect 0 'converged at iteration 36' env CHPL_GPU_CHECK=on $cg --size 21
+  expect 0 'converged at iteration 36' env CHPL_GPU_CHECK=on $cg --size 21 --recorded
   expect 0 'converged at iteration 36' $cg --size 21
   before=$(without_speed)
   expect 0 'GFLOP/s' $cg --size ' 21 '

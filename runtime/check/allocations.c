@@ -241,3 +241,19 @@ bool chg_check_find_vacant(const void *address, region_t *region) {
   chg_plots_unlock();
   return plot != NULL;
 }
+
+bool chg_check_find_freed(const void *address, region_t *region, site_t *freed) {
+  chg_plots_lock();
+  const plot_t *plot = chg_plot_at(address);
+  bool is_freed = plot && plot->state >= PLOT_FREED;
+  if (is_freed) {
+    *region = (region_t){.kind = plot->kind,
+                         .owner = OWNER_CALLER,
+                         .base = plot->base,
+                         .size = plot->size,
+                         .site = plot->allocated};
+    *freed = plot->freed;
+  }
+  chg_plots_unlock();
+  return is_freed;
+}

@@ -23,7 +23,7 @@ typedef struct {
   bool is_whole;    /* the word is all of the argument */
 } scan_t;
 
-static status_t refuse(const scan_t *scan, const void *word, const plot_t *freed) {
+static status_t refuse(const scan_t *scan, const plot_t *freed) {
   text_t text = {0};
   if (scan->argument)
     chg_text_add(&text, "argument %d of %k points", scan->argument, &scan->culprit);
@@ -32,10 +32,8 @@ static status_t refuse(const scan_t *scan, const void *word, const plot_t *freed
   if (freed)
     chg_text_add(&text, " into %b", freed);
   else
-    chg_text_add(&text,
-                 " to ordinary host memory, at %p, which kernels cannot reach; copy it to a block, "
-                 "or register it",
-                 word);
+    chg_text_add(&text, " to ordinary host memory, which kernels cannot reach; copy it to a block, "
+                        "or register it");
   return chg_text_fail(&text, &scan->culprit);
 }
 
@@ -43,8 +41,7 @@ static status_t visit_plot(const scan_t *scan, plot_t *plot, const char *word) {
   trail_t *trail = scan->trail;
   bool is_inside = (uintptr_t)word - (uintptr_t)plot->base < plot->size;
   if (plot->state != PLOT_LIVE)
-    return is_inside && (scan->is_whole || word == plot->base) ? refuse(scan, word, plot)
-                                                               : CHPL_GPU_OK;
+    return is_inside && (scan->is_whole || word == plot->base) ? refuse(scan, plot) : CHPL_GPU_OK;
   bool is_reached = plot->memory == GPU_MEMORY_PINNED || plot->device == trail->device->index;
   bool is_named = plot->trail == trail && plot->number == trail->number;
   if (!is_reached || is_named)
@@ -87,7 +84,7 @@ static status_t scan_words(const scan_t *scan, const char *bytes, size_t size) {
     TRY(status);
     if (!plot && scan->is_whole && !scan->trail->device->info.pageable_access &&
         is_host_pointer(word))
-      return refuse(scan, word, NULL);
+      return refuse(scan, NULL);
   }
   return CHPL_GPU_OK;
 }

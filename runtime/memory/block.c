@@ -86,6 +86,8 @@ static bool find_obituary(heap_t *heap, const void *address, obituary_t *found) 
 }
 
 bool chg_block_find_freed(const void *address, region_t *region, site_t *freed) {
+  if (chg_checking && chg_check_find_freed(address, region, freed))
+    return true;
   const slab_t *slab = chg_slab_at(address);
   for (heap_t *heap = chg_heaps_first(); heap; heap = chg_heaps_next(heap)) {
     obituary_t block;

@@ -1,4 +1,4 @@
-/* For tests whose premise checked mode takes away. */
+/* For tests of checked mode, and tests whose premise it takes away. */
 #ifndef CONFORMANCE_CHECKED_H
 #define CONFORMANCE_CHECKED_H
 
@@ -11,6 +11,15 @@ static inline bool is_checked(void) {
 static inline void need_kernels_to_start_unasked(void) {
   skip_unless(!is_checked() || !backend_is("cpu"),
               "checked mode holds the CPU's kernels back until a wait");
+}
+
+/* A place that a message must name. */
+#define ALLOCATION 77, chpl_gpu_register_filename("maker.chpl")
+#define ALLOCATED_AT "allocated at maker.chpl:77"
+#define LAUNCHED_AT "launched at " SITE_FILE ":4242"
+
+static inline void *block_of(chpl_gpu_ptr_kind_t kind, size_t size) {
+  return chpl_gpu_alloc(kind, 0, size, 0, ALLOCATION);
 }
 
 #endif

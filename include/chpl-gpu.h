@@ -112,6 +112,7 @@ typedef struct {
   chpl_gpu_span_t local, remote;
   size_t bytes; /* more than 0 */
   int32_t commID;
+  bool local_is_host; /* ordinary, pinned or registered memory, which memcpy can take */
   /* As the caller gave it. For the counters, a transport may set it to the device that holds the
    * remote bytes, or to c_sublocid_none if they are not CHPL_GPU_PTR_DEVICE. */
   c_sublocid_t remote_subloc;
@@ -369,7 +370,8 @@ void chpl_gpu_comm_get_strd(c_sublocid_t dst_subloc, void *dst, size_t *dststrid
 void chpl_gpu_transport_claim_thread(void);
 /* Fails unless the span lies inside one live block, or in registered memory. */
 chpl_gpu_status_t chpl_gpu_transport_admit(const chpl_gpu_span_t *span);
-/* Uncounted copies between a span and its bytes in a row. With a NULL `pending` they wait. */
+/* Uncounted copies between a span and its bytes in a row, on the host. With a NULL `pending` they
+ * wait. */
 chpl_gpu_status_t chpl_gpu_transport_pack(void *buffer, const chpl_gpu_span_t *span,
                                           chpl_gpu_event_t **pending);
 chpl_gpu_status_t chpl_gpu_transport_unpack(const chpl_gpu_span_t *span, const void *buffer,

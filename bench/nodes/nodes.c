@@ -10,7 +10,7 @@ enum { HUGE_BYTES = 64 << 20, SLACK = 1 << 16, HOST = c_sublocid_none, ORDER_TAG
 /* A face is the inside of one side of a cube with a halo: the side where no two elements touch. */
 enum { FACE = 256, SIDE = FACE + 2, FACE_BYTES = FACE * FACE * sizeof(double) };
 
-typedef enum { PUT, PUT_BY_HAND, PUT_FACE, GET, GET_BY_HAND } way_t;
+typedef enum { PUT, PUT_BY_HAND, PUT_FACE, PUT_FACE_TO_ROW, GET, GET_BY_HAND } way_t;
 
 typedef struct {
   enum { PREPARE, VERIFY, QUIT } step;
@@ -38,8 +38,12 @@ static size_t extent_of(const order_t *order) {
   return order->bytes * (size_t)(is_get(order) ? order->calls : 1);
 }
 
+static bool is_face_here(const order_t *order) {
+  return order->way == PUT_FACE || (order->way == PUT_FACE_TO_ROW && rank == 0);
+}
+
 static void write_cube(const order_t *order, size_t offset) {
-  if (order->way == PUT_FACE)
+  if (is_face_here(order))
     chpl_gpu_comm_put_strd(HOST, cube, face_strides, rank, 0, pool + offset, packed_strides,
                            face_counts, 2, sizeof(double), 0, 0, 0);
   else
@@ -47,7 +51,7 @@ static void write_cube(const order_t *order, size_t offset) {
 }
 
 static bool cube_holds_the_data(const order_t *order) {
-  if (order->way == PUT_FACE)
+  if (is_face_here(order))
     chpl_gpu_comm_get_strd(HOST, pinned, packed_strides, rank, 0, cube, face_strides, face_counts,
                            2, sizeof(double), 0, 0, 0);
   else
@@ -128,8 +132,9 @@ static void run(void *state) {
       hear(NULL, 0);
       break;
     case PUT_FACE:
-      chpl_gpu_comm_put_strd(0, theirs, face_strides, 1, 0, cube, face_strides, face_counts, 2,
-                             sizeof(double), 0, 0, 0);
+    case PUT_FACE_TO_ROW:
+      chpl_gpu_comm_put_strd(0, theirs, order->way == PUT_FACE ? face_strides : packed_strides, 1,
+                             0, cube, face_strides, face_counts, 2, sizeof(double), 0, 0, 0);
       break;
     case GET:
       chpl_gpu_comm_get(HOST, &answers[call], 1, 0, word, order->bytes, 0, 0, 0);
@@ -167,6 +172,9 @@ static void compare_all(void) {
       {"get 8 bytes from a device", "MPI_Send, copy out, MPI_Send", GET, GET_BY_HAND, 8, 1000,
        BENCH_TIME, 1.5},
       {"put a face of 256 x 256 doubles", "our put of 512 KiB in a row", PUT_FACE, PUT, FACE_BYTES,
+       50, BENCH_TIME, 2},
+      /* Only one rank runs a kernel, so the GPU need not switch between the two processes. */
+      {"put that face into a row", "our put of 512 KiB in a row", PUT_FACE_TO_ROW, PUT, FACE_BYTES,
        50, BENCH_TIME, 2}};
   for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++) {
     order_t ours = {.way = rows[i].ours, .bytes = rows[i].bytes, .calls = rows[i].calls};

@@ -77,17 +77,26 @@ static status_t hear(channel_t *channel, chpl_gpu_transfer_t *transfer) {
   return CHPL_GPU_OK;
 }
 
+static status_t move_local_side(const chpl_gpu_transfer_t *transfer, char *data, bool is_put) {
+  const chpl_gpu_span_t *local = &transfer->local;
+  if (local->levels || !transfer->local_is_host)
+    return is_put ? chpl_gpu_transport_pack(data, local, NULL)
+                  : chpl_gpu_transport_unpack(local, data, NULL);
+  memcpy(is_put ? data : local->base, is_put ? local->base : data, transfer->bytes);
+  return CHPL_GPU_OK;
+}
+
 static status_t carry_small(channel_t *channel, chpl_gpu_transfer_t *transfer, bool is_put) {
   status_t status = CHPL_GPU_OK;
   if (is_put)
-    status = chpl_gpu_transport_pack(request_data(&channel->request), &transfer->local, NULL);
+    status = move_local_side(transfer, request_data(&channel->request), true);
   if (status != CHPL_GPU_OK)
     return status;
   ask(channel, transfer->node, is_put ? transfer->bytes : 0);
   status = hear(channel, transfer);
   if (status != CHPL_GPU_OK || is_put)
     return status;
-  return chpl_gpu_transport_unpack(&transfer->local, channel->reply.data, NULL);
+  return move_local_side(transfer, channel->reply.data, false);
 }
 
 static void step_or_pause(flow_t *flow, uint64_t *since) {

@@ -21,7 +21,8 @@ typedef struct {
   flow_t flow;
 } job_t;
 
-static job_t jobs[JOBS];
+static job_t jobs[JOBS], *listener;
+static MPI_Request listening;
 static chpl_gpu_stream_t *streams[MAX_DEVICES];
 static pthread_t thread;
 static atomic_bool should_stop;
@@ -100,17 +101,26 @@ static bool advance(job_t *job) {
   return moved;
 }
 
-/* Requests wait inside MPI while every job is taken. */
-static bool receive(job_t *job) {
-  int found = 0;
-  MPI_Message message;
+/* Gives the job whose request has come, if one has. Requests wait inside MPI while every job is
+ * taken. */
+static job_t *receive(void) {
+  for (job_t *job = jobs; !listener && job < jobs + JOBS; job++) {
+    if (!job->is_flowing) {
+      listener = job;
+      MPI_Irecv(&job->request, sizeof job->request, MPI_BYTE, MPI_ANY_SOURCE, REQUEST_TAG,
+                chg_mpi_comm, &listening);
+    }
+  }
+  int has_come = 0;
   MPI_Status envelope;
-  MPI_Improbe(MPI_ANY_SOURCE, REQUEST_TAG, chg_mpi_comm, &found, &message, &envelope);
-  if (!found)
-    return false;
+  if (listener)
+    MPI_Test(&listening, &has_come, &envelope);
+  if (!has_come)
+    return NULL;
+  job_t *job = listener;
   job->caller = envelope.MPI_SOURCE;
-  MPI_Mrecv(&job->request, sizeof job->request, MPI_BYTE, &message, MPI_STATUS_IGNORE);
-  return true;
+  listener = NULL;
+  return job;
 }
 
 /* MPI's own waits spin. This one is brisk while more is likely to come, and then sleeps for a small
@@ -130,6 +140,11 @@ static void rest(uint64_t *since) {
 }
 
 static void release(void) {
+  if (listener) {
+    MPI_Cancel(&listening);
+    MPI_Wait(&listening, MPI_STATUS_IGNORE);
+  }
+  listener = NULL;
   for (job_t *job = jobs; job < jobs + JOBS; job++) {
     if (job->stage)
       chpl_gpu_mem_free(job->stage, 0, 0);
@@ -147,23 +162,20 @@ static void *serve(void *unused) {
   job_t *served = jobs;
   bool has_handler = false;
   for (uint64_t since = 0, flowing = 0; flowing || !should_stop;) {
-    bool moved = false;
-    job_t *free_job = NULL;
+    job_t *asked = receive();
+    /* Not before a request: the program may still have been setting its hooks. */
+    if (asked && !has_handler) {
+      chpl_gpu_push_error_handler(note_error, (void *)&served);
+      has_handler = true;
+    }
+    if (asked)
+      begin(served = asked);
+    bool moved = asked != NULL;
     flowing = 0;
     for (job_t *job = jobs; job < jobs + JOBS; job++) {
       if (job->is_flowing)
         moved |= advance(served = job);
       flowing += job->is_flowing;
-      if (!job->is_flowing && !free_job)
-        free_job = job;
-    }
-    if (free_job && receive(free_job)) {
-      /* Not before: the program may still have been setting its hooks. */
-      if (!has_handler)
-        chpl_gpu_push_error_handler(note_error, (void *)&served);
-      has_handler = moved = true;
-      begin(served = free_job);
-      flowing += free_job->is_flowing;
     }
     if (moved)
       since = 0;

@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "runtime/copy/copy.h"
+#include "runtime/copy/pipeline.h"
+#include "runtime/copy/route.h"
 #include "runtime/core/event.h"
 #include "runtime/core/wait.h"
 #include "runtime/memory/region.h"
@@ -50,6 +52,21 @@ chpl_gpu_status_t chpl_gpu_transport_admit(const chpl_gpu_span_t *span) {
   return chg_leave(task, admit(task, span));
 }
 
+/* For a few bytes, asking the driver what the buffer is would take a tenth of the time. */
+static status_t read_few_bytes(task_t *task, void *buffer, const void *source, size_t size,
+                               bool *done) {
+  end_t end;
+  TRY(chg_end_find(source, size, "the span", &end));
+  *done = end.on_device && end.direct;
+  if (!*done)
+    return CHPL_GPU_OK;
+  device_t *device;
+  lane_t *lane;
+  TRY(chg_device_use(task, end.region.device, &device));
+  TRY(chg_task_lane(task, device, &lane));
+  return chg_download(lane, buffer, chg_end_place(&end), size);
+}
+
 static status_t copy_span_of(task_t *task, bool packs, void *buffer, const chpl_gpu_span_t *span,
                              chpl_gpu_event_t **pending) {
   if (pending)
@@ -58,6 +75,11 @@ static status_t copy_span_of(task_t *task, bool packs, void *buffer, const chpl_
   measures_t measures;
   TRY(read_span(task, span, &strides, &measures));
   TRY(chg_require_not_recording(task, "pack or unpack a span"));
+  bool done = false;
+  if (packs && buffer && measures.shape.depth == 1 && measures.size <= LARGEST_WATCHED_READ)
+    TRY(read_few_bytes(task, buffer, span->base, measures.size, &done));
+  if (done)
+    return CHPL_GPU_OK;
   size_t packed[MAX_LEVELS];
   for (int32_t k = 0; k < span->levels; k++)
     packed[k] = span->count[k] * (k ? packed[k - 1] : 1);

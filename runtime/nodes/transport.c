@@ -82,6 +82,7 @@ status_t chg_transfer(task_t *task, const comm_call_t *call) {
   region_t local;
   TRY(chg_region_of_range(transfer.local.base, is_put ? measures.src_extent : measures.dst_extent,
                           is_put ? "the put's source" : "the get's destination", &local));
+  transfer.local_is_host = local.kind != CHPL_GPU_PTR_DEVICE && local.kind != CHPL_GPU_PTR_UNIFIED;
   TRY(chg_task_wait_in_order(task));
   TRY(chg_reports_collect(task));
   TRY(carry(task, transport, is_put, &transfer));

@@ -29,11 +29,9 @@ tests_mpi_transfers_on_double_LDADD = $(tests_mpi_transfers_LDADD)
 
 # By a variable, since Automake lets only one fragment name this target.
 MPI_INSTALLCHECK_HOOK = installcheck-local
-.PHONY: installcheck-mpi
-$(MPI_INSTALLCHECK_HOOK): installcheck-mpi
-installcheck-mpi:
-	$(CC) $(SANITIZER_CFLAGS) -std=c11 $(top_srcdir)/tests/mpi/installed.c -o tests/mpi/installed \
+$(MPI_INSTALLCHECK_HOOK): tests/mpi/installed
+tests/mpi/installed: tests/mpi/installed.c libchplgpu-mpi.la
+	$(CC) $(SANITIZER_CFLAGS) -std=c11 $< -o $@ \
 	  $$(PKG_CONFIG_PATH='$(pkgconfigdir)' $(PKG_CONFIG) --cflags --libs chpl-gpu-mpi)
-	LD_LIBRARY_PATH='$(libdir)' ASAN_OPTIONS=detect_leaks=0 tests/mpi/installed
-CLEANFILES += tests/mpi/installed
+	LD_LIBRARY_PATH='$(libdir)' ASAN_OPTIONS=detect_leaks=0 $@; status=$$?; rm $@; exit $$status
 endif

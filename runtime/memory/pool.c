@@ -134,7 +134,7 @@ static status_t add_slab(heap_t *heap, const block_request_t *request, size_t si
   extent_t *whole;
   TRY(chg_slab_create(heap, size, &whole));
   PUBLISH(heap->borrowed, 0);
-  if (is_pooled(request)) {
+  if (!grant || is_pooled(request)) {
     use_gap(heap, chg_heap_put(heap, whole, &heap->clean, 0), request, grant);
   } else {
     whole->slab->is_single = true;

@@ -3,39 +3,59 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "runtime/core/task.h"
 #include "runtime/memory/arenas.h"
 #include "runtime/memory/slab.h"
 
-enum { LINES_IN_MESSAGE = 5 };
+enum { LINES_IN_MESSAGE = 5, TURN_NS = 100000 };
 
-static _Atomic uint64_t peaks[GPU_MAX_DEVICES];
+static struct {
+  _Alignas(CACHE_LINE) _Atomic uint64_t bytes;
+  pthread_t seeker; /* the last thread to look for the peak, and when it did */
+  uint64_t sought_ns;
+} peaks[GPU_MAX_DEVICES];
 
-static uint64_t in_use(const device_t *device, uint64_t *heap_count) {
+static uint64_t in_use(const device_t *device) {
   uint64_t bytes = 0;
-  for (const heap_t *heap = chg_heaps_of(device); heap; heap = heap->next) {
+  for (const heap_t *heap = chg_heaps_of(device); heap; heap = heap->next)
     bytes += heap->is_counted ? PEEK(heap->in_use) : 0;
-    *heap_count += heap->is_counted;
-  }
   return bytes;
 }
 
 /* One counter for all threads would stop them from scaling. Instead the heaps share out what is
- * left below the peak, and one that uses up its share comes back here. */
-void chg_usage_find_peak(const device_t *device) {
-  uint64_t heap_count = 0, now = in_use(device, &heap_count), peak = peaks[device->index];
-  while (peak < now && !atomic_compare_exchange_weak(&peaks[device->index], &peak, now))
+ * left below the peak, by their sizes, and one that uses up its share comes back here. */
+static uint64_t find_peak(const device_t *device) {
+  uint64_t now = in_use(device), peak = peaks[device->index].bytes;
+  while (peak < now && !atomic_compare_exchange_weak(&peaks[device->index].bytes, &peak, now))
     ;
-  uint64_t share = peak > now && heap_count ? (peak - now) / heap_count : 0;
-  for (heap_t *heap = chg_heaps_of(device); heap; heap = heap->next)
+  peak = MAX(peak, now);
+  double held = (double)(chg_slabs_held(device) + 1);
+  for (heap_t *heap = chg_heaps_of(device); heap; heap = heap->next) {
+    double part = (double)PEEK(heap->held) / held;
     if (heap->is_counted)
-      PUBLISH(heap->mark, PEEK(heap->in_use) + share);
+      PUBLISH(heap->mark, PEEK(heap->in_use) + (uint64_t)(MIN(part, 1) * (double)(peak - now)));
+  }
+  return peak;
+}
+
+/* Looking disturbs every heap, so of threads that allocate at once only one does it. */
+void chg_usage_seek_peak(const device_t *device) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+  if (!pthread_equal(PEEK(peaks[device->index].seeker), pthread_self()) &&
+      now_ns < PEEK(peaks[device->index].sought_ns) + TURN_NS)
+    return;
+  PUBLISH(peaks[device->index].seeker, pthread_self());
+  PUBLISH(peaks[device->index].sought_ns, now_ns);
+  find_peak(device);
 }
 
 void chg_usage_reset(void) {
   for (int i = 0; i < chg_runtime.device_count; i++)
-    peaks[i] = 0;
+    peaks[i].bytes = 0;
 }
 
 static status_t read_stat(task_t *task, int index, chpl_gpu_mem_stat_t stat, uint64_t *bytes) {
@@ -45,11 +65,10 @@ static status_t read_stat(task_t *task, int index, chpl_gpu_mem_stat_t stat, uin
           : chg_device_find(task, index, &device));
   switch (stat) {
   case CHPL_GPU_MEM_IN_USE:
-    *bytes = in_use(device, &(uint64_t){0});
+    *bytes = in_use(device);
     return CHPL_GPU_OK;
   case CHPL_GPU_MEM_PEAK:
-    chg_usage_find_peak(device);
-    *bytes = peaks[index];
+    *bytes = find_peak(device);
     return CHPL_GPU_OK;
   case CHPL_GPU_MEM_RESERVED:
     *bytes = chg_slabs_held(device);
@@ -178,7 +197,7 @@ void chg_usage_report(void) {
     if (i && !device->open)
       continue;
     (void)fprintf(stderr, "chpl-gpu: memory of device %d\n  peak in use: %" PRIu64 " bytes\n", i,
-                  (uint64_t)peaks[i]);
+                  find_peak(device));
     report_leaks(device, false);
     report_leaks(device, true);
   }

@@ -4,12 +4,12 @@
 
 #include "runtime/memory/heap.h"
 
-void chg_usage_find_peak(const device_t *device);
+void chg_usage_seek_peak(const device_t *device);
 
 /* Call without the lock, after the heap's use has grown. */
 static inline void chg_usage_watch(const heap_t *heap) {
   if (heap->is_counted && PEEK(heap->in_use) > PEEK(heap->mark))
-    chg_usage_find_peak(heap->device);
+    chg_usage_seek_peak(heap->device);
 }
 
 /* Turns the noted reason for a refusal into a message that accounts for the memory. */

@@ -90,7 +90,7 @@ static bool is_entitled(const task_t *task, const plot_t *plot) {
   bool has_launched = task == plot->trail->task;
   if (chg_runtime.backend->runs_on_host)
     return !has_launched && task && task->lanes;
-  return !has_launched || task->depth;
+  return !task || !has_launched || task->depth;
 }
 
 static bool resolve_watched(const task_t *task, plot_t *plot, const void *address) {

@@ -20,7 +20,7 @@ typedef struct trail {
   ARRAY_OF(bounds_t) named; /* by the launch that is being queued */
 } trail_t;
 
-status_t chg_trail_of(lane_t *lane, trail_t **trail);
+status_t chg_trail_of(lane_t *lane, trail_t **found);
 void chg_trails_release_all(void);
 
 /* The trail's newest launch names the block. */

@@ -16,7 +16,7 @@ static inline void need_kernels_to_start_unasked(void) {
 /* A place that a message must name. */
 #define ALLOCATION 77, chpl_gpu_register_filename("maker.chpl")
 #define ALLOCATED_AT "allocated at maker.chpl:77"
-#define LAUNCHED_AT "launched at " SITE_FILE ":4242"
+#define LAUNCHED_AT "launched at caller.chpl:4242" /* SITE */
 
 static inline void *block_of(chpl_gpu_ptr_kind_t kind, size_t size) {
   return chpl_gpu_alloc(kind, 0, size, 0, ALLOCATION);

@@ -60,7 +60,7 @@ status_t chg_transfer(task_t *task, const comm_call_t *call) {
   TRY(chg_require_not_recording(task, "transfer to or from another node"));
   measures_t measures;
   TRY(chg_strides_measure(&call->strides, &measures));
-  if (!measures.size)
+  if (measures.shape.depth == 0) /* no bytes */
     return CHPL_GPU_OK;
 
   size_t counts[MAX_LEVELS + 1], dst_strides[MAX_LEVELS + 1], src_strides[MAX_LEVELS + 1];

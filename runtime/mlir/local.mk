@@ -18,3 +18,6 @@ libchplgpu_mlir_la_SOURCES = \
 libchplgpu_mlir_la_LIBADD = libchplgpu.la
 # nodelete: its caches outlive a plugin that brought it in.
 libchplgpu_mlir_la_LDFLAGS = -version-info $(ABI_VERSION) -Wl,-z,nodelete
+
+include tests/mlir/local.mk
+include bench/mlir/local.mk

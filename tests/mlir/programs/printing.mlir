@@ -1,0 +1,17 @@
+// One thread prints arguments of several sizes. The caller checks the text.
+func.func @printing() {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %small = arith.constant -7 : i32
+  %real = arith.constant 2.5 : f32
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
+    %chosen = arith.cmpi eq, %tx, %c2 : index
+    scf.if %chosen {
+      gpu.printf "%d from thread %lld, then %.2f\n" %small, %tx, %real : i32, index, f32
+    }
+    gpu.terminator
+  }
+  return
+}

@@ -27,24 +27,26 @@ static int compare_views(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-/* Takes the view over, and gives its address. */
+/* Takes the view over, and gives its address. A block counts each view once, however often it is
+ * mapped: a view of a copied view has that one's address, but not its original. */
 static status_t add_view(view_t *view, void **address) {
   pthread_mutex_lock(&lock);
   view_t **entry = (view_t **)tsearch(view, &views, compare_views);
   bool is_new = entry && ++(*entry)->count == 1;
   *address = entry ? (*entry)->address : NULL;
   pthread_mutex_unlock(&lock);
+  if (entry && !is_new)
+    chg_block_count_view(view->original, -1);
   if (!is_new)
     free(view);
   return entry ? CHPL_GPU_OK : chg_fail_no_host_memory(sizeof *view);
 }
 
 /* `last` is the view if the caller must free it, and otherwise NULL. */
-static bool remove_view(void *address, char **original, view_t **last) {
+static bool remove_view(void *address, view_t **last) {
   pthread_mutex_lock(&lock);
   view_t **entry = (view_t **)tfind(&(view_t){.address = address}, &views, compare_views);
   view_t *view = entry ? *entry : NULL;
-  *original = view ? view->original : NULL;
   *last = view && --view->count == 0 ? view : NULL;
   if (*last)
     tdelete(view, &views, compare_views);
@@ -115,13 +117,14 @@ static status_t unmap(task_t *task, void *address) {
   TRY(chg_require_not_recording(task, "unmap memory"));
   if (!address)
     return CHPL_GPU_OK;
-  char *original;
   view_t *last;
-  if (!remove_view(address, &original, &last))
+  if (!remove_view(address, &last))
     FAIL(CHPL_GPU_ERR_BAD_POINTER,
          "%p is no view: chpl_gpu_map did not give it, or it is already unmapped", address);
-  status_t status = last && last->writes_back ? write_back(task, last) : CHPL_GPU_OK;
-  chg_block_count_view(original, -1);
+  if (!last)
+    return CHPL_GPU_OK;
+  status_t status = last->writes_back ? write_back(task, last) : CHPL_GPU_OK;
+  chg_block_count_view(last->original, -1);
   free(last);
   return status;
 }

@@ -79,9 +79,13 @@ static void follow_inherited(task_t *task) {
     return;
   lane_t *lane;
   device_t *device = (task->chosen ? task->chosen : task->inherited.stream)->device;
+  /* This is for the stream itself, which a recording's lane does not have. */
+  struct recording *recording = task->recording;
+  task->recording = NULL;
   if (chg_task_lane(task, device, &lane) != CHPL_GPU_OK ||
       chg_lane_follow(lane, task->inherited) != CHPL_GPU_OK)
     chg_task_block_until_idle(task);
+  task->recording = recording;
 }
 
 static status_t set_stream(task_t *task, stream_t *stream, stream_t **old) {

@@ -61,7 +61,10 @@ static void **task_slot(void) {
 
 task_t *chg_task_existing(void) {
   void **slot = task_slot();
-  return slot ? *slot : task_of_thread();
+  task_t *task = slot ? *slot : task_of_thread();
+  if (task)
+    forget_stale_lanes(task);
+  return task;
 }
 
 task_t *chg_task_current(void) {

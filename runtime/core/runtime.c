@@ -23,14 +23,16 @@ bool chpl_gpu_sync_with_host = true, chpl_gpu_use_stream_per_task = true;
 
 runtime_t chg_runtime;
 
-static pthread_mutex_t life_cycle = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t users;
+/* Its readers wait for kernels, so they must not hold up each other, or a counted init. */
+static pthread_rwlock_t life_cycle = PTHREAD_RWLOCK_INITIALIZER;
 
 void chg_life_cycle_lock(void) {
-  pthread_mutex_lock(&life_cycle);
+  pthread_rwlock_rdlock(&life_cycle);
 }
 void chg_life_cycle_unlock(void) {
-  pthread_mutex_unlock(&life_cycle);
+  pthread_rwlock_unlock(&life_cycle);
 }
 
 static status_t refuse_for_phase(void) {
@@ -125,10 +127,10 @@ static void stop(void) {
 static status_t init(const task_t *task) {
   if (chg_runtime.phase == PHASE_FORKED || task->is_stand_in)
     return chg_require_running(task);
-  chg_life_cycle_lock();
+  pthread_mutex_lock(&counting);
   status_t status = users ? CHPL_GPU_OK : start();
   users += status == CHPL_GPU_OK;
-  chg_life_cycle_unlock();
+  pthread_mutex_unlock(&counting);
   return status;
 }
 
@@ -142,15 +144,17 @@ static status_t finalize(task_t *task) {
     return CHPL_GPU_OK; /* a child may run its parent's exit handlers */
   TRY(chg_require_running(task));
   status_t status = CHPL_GPU_OK;
-  chg_life_cycle_lock();
+  pthread_mutex_lock(&counting);
   if (users == 1) {
     /* The last chance to tell this task of a halt. */
     chg_task_block_until_idle(task);
     status = chg_reports_collect(task);
+    pthread_rwlock_wrlock(&life_cycle);
     stop();
+    pthread_rwlock_unlock(&life_cycle);
   }
   users -= users > 0;
-  chg_life_cycle_unlock();
+  pthread_mutex_unlock(&counting);
   return status;
 }
 

@@ -28,7 +28,7 @@ status_t chg_require_running(const task_t *task);
 /* For what is set before init; `what` names it in the message. */
 status_t chg_require_stopped(const char *what);
 
-/* Keeps the runtime from starting or stopping, for work that no public call vouches for. */
+/* Keeps the runtime from stopping, for work that no public call vouches for. */
 void chg_life_cycle_lock(void);
 void chg_life_cycle_unlock(void);
 

@@ -124,7 +124,8 @@ void *chpl_gpu_native_stream(void) {
 static status_t synchronize_device(task_t *task) {
   device_t *device;
   TRY(chg_task_device(task, &device));
-  TRY(chg_task_wait_all(task)); /* first, since this wait can yield */
+  TRY(chg_task_wait_all(task));
+  chg_streams_yield_until_done(device);
   TRY(chg_device_synchronize(device));
   return chg_reports_collect(task);
 }

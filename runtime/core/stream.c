@@ -111,16 +111,21 @@ void chg_stream_drop(stream_t *stream) {
     unmake(stream);
 }
 
-void chg_streams_visit(void (*visit)(stream_t *stream)) {
+void chg_streams_visit(void (*visit)(stream_t *stream, void *context), void *context) {
   const handle_kind_t *kinds[] = {&chg_explicit_streams, &own_streams};
   for (size_t i = 0; i < COUNT_OF(kinds); i++)
     for (handle_t *handle = kinds[i]->made; handle; handle = handle->next_made)
       if (((stream_t *)handle)->has_lock)
-        visit((stream_t *)handle);
+        visit((stream_t *)handle, context);
+}
+
+static void release(stream_t *stream, void *unused) {
+  (void)unused;
+  unmake(stream);
 }
 
 void chg_streams_release_all(void) {
-  chg_streams_visit(unmake);
+  chg_streams_visit(release, NULL);
   for (int i = 0; i < chg_runtime.device_count; i++) {
     on_device[i].common = NULL;
     on_device[i].count = 0;

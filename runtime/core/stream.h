@@ -42,7 +42,7 @@ void chg_stream_hold(stream_t *stream);
 /* The holder has waited for its work. */
 void chg_stream_drop(stream_t *stream);
 /* Every stream that was ever made. */
-void chg_streams_visit(void (*visit)(stream_t *stream));
+void chg_streams_visit(void (*visit)(stream_t *stream, void *context), void *context);
 void chg_streams_release_all(void);
 
 /* Queue work between these two; the first gives its ticket. No waiting in between. */
@@ -65,6 +65,9 @@ status_t chg_glance(moment_t moment, bool *done);
 /* These two are for holders. The second keeps the thread, and waits for all work so far. */
 status_t chg_stream_wait(stream_t *stream, ticket_t ticket);
 status_t chg_stream_block(stream_t *stream);
+/* Before a wait that keeps the thread, and that reports any failure: lets other tasks run until
+ * every task's work so far on the device, or with NULL on all, is done. */
+void chg_streams_yield_until_done(device_t *device);
 /* Makes later work of `stream` wait for the moment. Call it outside begin and end. */
 status_t chg_stream_follow(stream_t *stream, moment_t moment);
 

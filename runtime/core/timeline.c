@@ -6,7 +6,8 @@
 static pthread_mutex_t freezer = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool frozen;
 
-static void let_finish(stream_t *stream) {
+static void let_finish(stream_t *stream, void *unused) {
+  (void)unused;
   pthread_mutex_lock(&stream->lock);
   pthread_mutex_unlock(&stream->lock);
 }
@@ -14,7 +15,7 @@ static void let_finish(stream_t *stream) {
 void chg_streams_freeze(void) {
   pthread_mutex_lock(&freezer);
   frozen = true;
-  chg_streams_visit(let_finish);
+  chg_streams_visit(let_finish, NULL);
 }
 
 void chg_streams_thaw(void) {
@@ -110,6 +111,22 @@ status_t chg_stream_wait(stream_t *stream, ticket_t ticket) {
     if (done)
       return CHPL_GPU_OK;
   }
+}
+
+static void yield_until_done(stream_t *stream, void *device) {
+  pthread_mutex_lock(&stream->lock);
+  moment_t now = {stream, stream->submitted};
+  /* The first test comes first: a stream with no work may be passing to another holder. */
+  bool is_awaited = !chg_known_done(now) && !stream->is_capturing && !stream->device->lost &&
+                    (!device || stream->device == device);
+  pthread_mutex_unlock(&stream->lock);
+  if (is_awaited)
+    chg_stream_wait(stream, now.ticket);
+}
+
+void chg_streams_yield_until_done(device_t *device) {
+  if (chg_hooks.yield)
+    chg_streams_visit(yield_until_done, device);
 }
 
 static status_t relay(stream_t *from, stream_t *to) {

@@ -36,7 +36,8 @@ static status_t check_and_pack(task_t *task, void **blocks, size_t n, item_t *it
     for (size_t i = 0; i < count; i++)
       REQUIRE(items[i].block->start != (uintptr_t)list.base,
               "cannot move %p: the list of blocks is inside it", (void *)list.base);
-  TRY(chg_task_wait_all(task)); /* first, since this wait can yield */
+  TRY(chg_task_wait_all(task));
+  chg_streams_yield_until_done(NULL);
   chg_devices_drain();
   return chg_runtime.settings[SETTING_POOL].number ? chg_pack_blocks(task, items, count)
                                                    : CHPL_GPU_OK;

@@ -155,16 +155,14 @@ static status_t grow(heap_t *heap, const block_request_t *request, block_grant_t
   return status;
 }
 
-static _Thread_local bool any_stream_is_busy;
-
-static void note_if_busy(stream_t *stream) {
-  any_stream_is_busy |= stream->completed < stream->submitted || stream->is_exposed;
+static void note_if_busy(stream_t *stream, void *any_is_busy) {
+  *(bool *)any_is_busy |= stream->completed < stream->submitted || stream->is_exposed;
 }
 
 /* Empty slabs that are too small are only in the way, but a driver's free waits for all work. */
 static void shed_if_idle(heap_t *heap) {
-  any_stream_is_busy = false;
-  chg_streams_visit(note_if_busy);
+  bool any_stream_is_busy = false;
+  chg_streams_visit(note_if_busy, &any_stream_is_busy);
   if (!any_stream_is_busy)
     chg_slabs_release(heap, RELEASE_UNRESERVED);
 }

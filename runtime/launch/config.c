@@ -123,9 +123,12 @@ status_t chg_payload_reserve(config_t *config, size_t size, size_t *offset) {
 
 static status_t keep_payload(config_t *config, const void *bytes, size_t size, size_t *offset) {
   region_t region;
-  if (size && chg_block_find(bytes, &region) && region.kind == CHPL_GPU_PTR_DEVICE)
-    FAIL(CHPL_GPU_ERR_BAD_POINTER, "the bytes to offload for kernel '%s' are in %s",
-         config->launch.kernel, chg_region_describe(&region).text);
+  if (size && chg_block_find(bytes, &region)) {
+    if (region.kind == CHPL_GPU_PTR_DEVICE)
+      FAIL(CHPL_GPU_ERR_BAD_POINTER, "the bytes to offload for kernel '%s' are in %s",
+           config->launch.kernel, chg_region_describe(&region).text);
+    TRY(chg_region_of_range(bytes, size, "the memory to offload", &region));
+  }
   TRY(chg_payload_reserve(config, size, offset));
   if (size)
     memcpy(config->payload.items + *offset, bytes, size);

@@ -47,7 +47,7 @@ status_t chg_lane_open(device_t *device, lane_role_t role, stream_t *stream, lan
   lane->stream = stream;
   lane->role = role;
   /* Tickets from the lane's last stream mean nothing on this one. */
-  lane->last = lane->reports.launched = 0;
+  lane->last = lane->reports.launched = lane->reports.left_after = 0;
   for (size_t i = 0; i < RING_PARTS; i++)
     lane->ring.parts[i].ticket = 0;
   if (lane->reports.mailbox)

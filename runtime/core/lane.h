@@ -38,6 +38,9 @@ typedef struct {
   site_t site;
   ticket_t launched;
   uint64_t unfinished;
+  /* `launched` when the task last left the lane, and its count of departures at that launch. */
+  ticket_t left_after;
+  uint64_t departure;
 } reports_t;
 
 typedef struct lane {

@@ -16,11 +16,12 @@ struct task {
   task_sync_t sync;
 
   uint64_t generation;                /* of the runtime that the next group belongs to */
-  lane_t *lanes;                      /* most recently used first */
+  lane_t *lanes;                      /* using one moves it to the front */
   stream_t *chosen;                   /* by chpl_gpu_set_stream */
   lane_t *latest_own, *latest_chosen; /* where the last work went, without and with `chosen` */
   moment_t inherited; /* until then, its earlier work uses memory that it was given again */
   struct recording *recording; /* between record_begin and record_end */
+  uint64_t departures;         /* from one lane to another */
 
   handle_t *spare_config; /* so that a launch takes no lock for one */
   task_errors_t errors;

@@ -36,8 +36,11 @@ status_t chg_task_lane(task_t *task, device_t *device, lane_t **lane) {
     TRY(chg_check_before_work());
   TRY(find_lane(task, device, lane));
   lane_t **latest = latest_of(task);
-  if (*latest && *latest != *lane && !(*latest)->device->lost)
-    TRY(chg_lane_follow(*lane, chg_lane_now(*latest)));
+  if (*latest && *latest != *lane) {
+    chg_reports_note_departure(task, &(*latest)->reports);
+    if (!(*latest)->device->lost)
+      TRY(chg_lane_follow(*lane, chg_lane_now(*latest)));
+  }
   *latest = *lane;
   return CHPL_GPU_OK;
 }

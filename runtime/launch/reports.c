@@ -79,7 +79,41 @@ static void flush_lane(lane_t *lane) {
     reports->mailbox->print_dropped = 0;
 }
 
+void chg_reports_note_departure(task_t *task, reports_t *reports) {
+  if (reports->left_after != reports->launched)
+    reports->departure = ++task->departures;
+  reports->left_after = reports->launched;
+}
+
+static uint64_t launch_order(const lane_t *lane) {
+  return lane->reports.left_after == lane->reports.launched ? lane->reports.departure : UINT64_MAX;
+}
+
+/* Moves the lanes that have something to report to the front, in the order of their last launches.
+ */
+static void sort_lanes(task_t *task) {
+  if (!task->lanes || !task->lanes->next)
+    return;
+  lane_t *sorted = NULL, **place;
+  for (lane_t **link = &task->lanes, *lane; (lane = *link);) {
+    if (chg_reports_are_empty(&lane->reports)) {
+      link = &lane->next;
+      continue;
+    }
+    *link = lane->next;
+    for (place = &sorted; *place && launch_order(*place) < launch_order(lane);)
+      place = &(*place)->next;
+    lane->next = *place;
+    *place = lane;
+  }
+  for (place = &sorted; *place;)
+    place = &(*place)->next;
+  *place = task->lanes;
+  task->lanes = sorted;
+}
+
 void chg_reports_flush(task_t *task) {
+  sort_lanes(task);
   for (lane_t *lane = task->lanes; lane; lane = lane->next)
     flush_lane(lane);
 }
@@ -105,7 +139,7 @@ static status_t fail_with_halt(task_t *task, launch_mailbox_t *mailbox) {
 
 status_t chg_reports_collect(task_t *task) {
   status_t status = CHPL_GPU_OK;
-  /* The list ends with the lane that was used longest ago, so its halt is the one that stays. */
+  sort_lanes(task);
   for (lane_t *lane = task->lanes; lane; lane = lane->next) {
     reports_t *reports = &lane->reports;
     bool halted = has_halted(reports);
@@ -116,7 +150,8 @@ status_t chg_reports_collect(task_t *task) {
     }
     flush_lane(lane);
     if (halted) {
-      status = fail_with_halt(task, reports->mailbox);
+      if (status == CHPL_GPU_OK)
+        status = fail_with_halt(task, reports->mailbox);
       memset(reports->mailbox, 0, sizeof *reports->mailbox);
       reports->control_is_unclean = true;
     }

@@ -19,6 +19,9 @@ static inline void chg_reports_note_launches(lane_t *lane, const char *kernel, s
   reports->launched = lane->last;
 }
 
+/* As the task's work moves to another lane. Tickets cannot order the launches of two streams. */
+void chg_reports_note_departure(task_t *task, reports_t *reports);
+
 /* Prints the text that has arrived. */
 void chg_reports_print(reports_t *reports);
 /* The same for all the task's lanes, with what the driver holds. */

@@ -31,7 +31,7 @@ typedef struct {
   /* Where kernels find each operand: in place, or in scratch memory. */
   char *reached[MOST_OPERANDS];
   size_t staged_bytes[MOST_OPERANDS];
-  bool uses_pageable;
+  bool uses_pageable; /* an operand is ordinary host memory, and kernels can reach that */
   size_t scratch_count;
   void *scratch[MOST_SCRATCH];
 } call_t;
@@ -42,6 +42,8 @@ status_t chg_call_allowed(const task_t *task, const char *what);
 status_t chg_call_open(call_t *call, size_t n);
 /* Device memory until the call is closed. */
 status_t chg_call_scratch(call_t *call, size_t size, char **bytes);
+/* Copies an operand as the task's earlier work leaves it. */
+status_t chg_call_copy(call_t *call, char *scratch, const void *source, size_t size);
 /* Copies staged outputs back, and waits if the task is sync. */
 status_t chg_call_deliver(call_t *call);
 /* Also after a failure. Gives the status back. */

@@ -54,6 +54,13 @@ status_t chg_call_scratch(call_t *call, size_t size, char **bytes) {
   return CHPL_GPU_OK;
 }
 
+/* A copy reads ordinary host memory at once, but earlier kernels may still be writing there. */
+status_t chg_call_copy(call_t *call, char *scratch, const void *source, size_t size) {
+  if (call->uses_pageable)
+    TRY(chg_lane_wait(call->lane));
+  return chg_copy_uncounted(call->task, scratch, source, size);
+}
+
 static status_t stage(call_t *call, size_t i, const end_t *end) {
   call->staged_bytes[i] = end->extent;
   if (call->operands[i].is_output && call->staged_bytes[i - 1]) {
@@ -63,7 +70,7 @@ static status_t stage(call_t *call, size_t i, const end_t *end) {
   TRY(chg_call_scratch(call, end->extent, &call->reached[i]));
   if (call->operands[i].is_output)
     return CHPL_GPU_OK;
-  return chg_copy_uncounted(call->task, call->reached[i], end->address, end->extent);
+  return chg_call_copy(call, call->reached[i], end->address, end->extent);
 }
 
 status_t chg_call_open(call_t *call, size_t n) {
@@ -73,10 +80,9 @@ status_t chg_call_open(call_t *call, size_t n) {
   TRY(choose_device(call, ends, &device));
   TRY(chg_task_lane(call->task, device, &call->lane));
   for (size_t i = 0; i < call->operand_count; i++) {
-    if ((call->reached[i] = reach(device, &ends[i], call->operands[i].alignment))) {
-      call->uses_pageable |= !ends[i].direct;
+    call->uses_pageable |= !ends[i].direct && device->info.pageable_access;
+    if ((call->reached[i] = reach(device, &ends[i], call->operands[i].alignment)))
       continue;
-    }
     TRY(stage(call, i, &ends[i]));
     /* The copy may have run on another device. */
     TRY(chg_task_lane(call->task, device, &call->lane));

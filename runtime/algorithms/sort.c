@@ -1,7 +1,6 @@
 /* The sorts: which kernels run, and between which arrays. */
 #include "runtime/algorithms/algorithms.h"
 #include "runtime/algorithms/radix.h"
-#include "runtime/copy/copy.h"
 
 enum {
   CHUNKS_PER_CORE = 4,
@@ -120,7 +119,7 @@ static status_t keep_apart(call_t *call, const void **in, const void *out, size_
   char *copy;
   TRY(chg_call_scratch(call, size, &copy));
   *in = copy;
-  return chg_copy_uncounted(call->task, copy, source, size);
+  return chg_call_copy(call, copy, source, size);
 }
 
 static status_t sort_words(call_t *call, sort_job_t job) {

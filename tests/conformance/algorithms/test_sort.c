@@ -104,6 +104,20 @@ TEST(scans_and_sorts_do_not_wait_unless_the_task_is_sync) {
   assert_true(gate->passed);
 }
 
+/* Bytes that are sorted in place are copied first, and so are keys that are not aligned. */
+TEST(a_sort_of_ordinary_memory_follows_the_kernel_that_writes_it) {
+  skip_unless(ATTRIBUTE(PAGEABLE_MEMORY_ACCESS), "needs kernels that reach ordinary host memory");
+  uint8_t *bytes = host_memory(12);
+  int *cell = (int *)bytes + 1;
+  chpl_gpu_set_task_sync(false);
+  store_slowly(cell, 0x01020304);
+  assert_ok(chpl_gpu_sort(CHPL_GPU_TYPE_UINT8, cell, cell, 4, HERE));
+  assert_memory_equal(cell, ((uint8_t[]){1, 2, 3, 4}), 4);
+  store_slowly(cell, 0x07070707);
+  assert_ok(chpl_gpu_sort(CHPL_GPU_TYPE_UINT16, bytes + 8, bytes + 5, 1, HERE));
+  assert_memory_equal(bytes + 8, ((uint8_t[]){7, 7}), 2);
+}
+
 TEST(a_bad_sort_is_refused) {
   const chpl_gpu_type_t int32 = CHPL_GPU_TYPE_INT32;
   int32_t *a = zeroed_array(40), *b = zeroed_array(40), *c = zeroed_array(40);

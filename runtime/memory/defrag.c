@@ -25,6 +25,7 @@ static status_t enlist(task_t *task, void **holder, item_t *item) {
 }
 
 static status_t check_and_pack(task_t *task, void **blocks, size_t n, item_t *items) {
+  TRY(chg_region_require_host((void *)blocks, n * sizeof *blocks, "the list of blocks"));
   size_t count = 0;
   for (size_t i = 0; i < n; i++) {
     if (blocks[i])

@@ -90,3 +90,12 @@ status_t chg_region_of_range(const void *address, size_t size, const char *role,
          size, (ptrdiff_t)offset, chg_region_describe(region).text);
   return CHPL_GPU_OK;
 }
+
+status_t chg_region_require_host(const void *address, size_t size, const char *role) {
+  region_t region;
+  TRY(chg_region_of_range(address, size, role, &region));
+  if (!chg_kind_is_host_accessible(region.kind))
+    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s must be on the host, but is in %s", role,
+         chg_region_describe(&region).text);
+  return CHPL_GPU_OK;
+}

@@ -59,5 +59,7 @@ region_words_t chg_region_describe_vacant(const void *address, const region_t *r
 /* Finds the region, and refuses NULL, freed memory or a range that runs out of a block. `role`
  * names the range in the message, as in "the copy's source". */
 status_t chg_region_of_range(const void *address, size_t size, const char *role, region_t *region);
+/* The same for a range that the runtime itself reads or writes, so device memory is refused too. */
+status_t chg_region_require_host(const void *address, size_t size, const char *role);
 
 #endif

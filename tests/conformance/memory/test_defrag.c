@@ -64,6 +64,8 @@ HOSTED_TEST(defrag_checks_its_whole_list_first) {
   void **inside = memory_of_kind(CHPL_GPU_PTR_PINNED, 0, sizeof *inside);
   *inside = (void *)inside;
   assert_raises(chpl_gpu_mem_defrag(inside, 1, HERE), INVALID, "list");
+  assert_raises(chpl_gpu_mem_defrag(inside, 2, HERE), BAD_POINTER, "list", "past the end");
+  assert_raises(chpl_gpu_mem_defrag((void **)kept, 1, HERE), BAD_POINTER, "list", "host");
   assert_raises(chpl_gpu_mem_defrag(NULL, 1, HERE), INVALID, "NULL");
   assert_ok(chpl_gpu_mem_defrag(NULL, 0, HERE));
 }

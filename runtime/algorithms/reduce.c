@@ -4,7 +4,6 @@
 #include "runtime/algorithms/algorithms.h"
 #include "runtime/copy/staging.h"
 #include "runtime/launch/reports.h"
-#include "runtime/memory/block.h"
 
 enum {
   MOST_BLOCKS = RING_LARGEST / (2 * sizeof(post_t)),
@@ -19,6 +18,8 @@ static builtin_t reduce_chunks = {.image = &chg_fold_chunks_image, .name = "chg_
 
 typedef struct {
   reduce_job_t job;
+  void *value;
+  int64_t *index; /* NULL if none is wanted */
   uint64_t blocks, arrived;
   partial_t so_far;
 } reduction_t;
@@ -79,30 +80,28 @@ static bool fold_arrivals(void *context) {
   return true;
 }
 
+static status_t check_outputs(const reduction_t *reduction) {
+  TRY(chg_region_require_host(reduction->value, reduction->job.fold.element.width,
+                              "the place for the reduction's value"));
+  return reduction->index ? chg_region_require_host(reduction->index, sizeof *reduction->index,
+                                                    "the place for the reduction's index")
+                          : CHPL_GPU_OK;
+}
+
 static status_t run(call_t *call, reduction_t *reduction) {
+  bool on_host = chg_runtime.backend->runs_on_host;
   TRY(chg_call_open(call, reduction->job.n));
   reduction->job.data = call->reached[0];
-  if (chg_runtime.backend->runs_on_host) {
-    TRY(queue_on_host(call, reduction));
-    TRY(chg_lane_wait(call->lane));
-  } else {
-    TRY(queue_on_gpu(call, reduction));
-    TRY(chg_lane_wait_until(call->lane, fold_arrivals, reduction));
-  }
+  TRY(on_host ? queue_on_host(call, reduction) : queue_on_gpu(call, reduction));
+  /* Only now, since the driver is slow to answer about a host address, and the kernel hides that.
+   */
+  status_t outputs = check_outputs(reduction);
+  TRY(on_host ? chg_lane_wait(call->lane)
+              : chg_lane_wait_until(call->lane, fold_arrivals, reduction));
   if (!fold_arrivals(reduction))
     FAIL(CHPL_GPU_ERR_DEVICE, "a reduction on device %d ended without its result",
          call->lane->device->index);
-  return chg_reports_collect(call->task);
-}
-
-static status_t check_on_host(const void *result, const char *role) {
-  region_t region;
-  if (!result)
-    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s is NULL", role);
-  if (chg_block_find(result, &region) && !chg_kind_is_host_accessible(region.kind))
-    FAIL(CHPL_GPU_ERR_BAD_POINTER, "%s must be on the host, but is in %s", role,
-         chg_region_describe(&region).text);
-  return CHPL_GPU_OK;
+  return outputs;
 }
 
 static status_t reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data,
@@ -110,17 +109,21 @@ static status_t reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, con
   fold_t fold;
   TRY(chg_call_allowed(task, "reduce"));
   TRY(chg_fold_of(op, type, &fold));
-  TRY(check_on_host(value, "the place for the reduction's value"));
   bool with_place = index && op != CHPL_GPU_OP_SUM;
-  if (with_place)
-    TRY(check_on_host(index, "the place for the reduction's index"));
   /* If nothing is less than the identity, every element equals it, so the first place is right. */
   reduction_t reduction = {.job = {.fold = fold, .n = n, .posts_per_block = with_place ? 2 : 1},
+                           .value = value,
+                           .index = with_place ? index : NULL,
                            .so_far = {fold.identity, 0}};
   uint32_t width = fold.element.width;
   call_t call = {task, .operand_count = 1, {{"the reduction's input", data, width, width, false}}};
-  if (n)
+  if (n) {
     TRY(chg_call_close(&call, run(&call, &reduction)));
+  } else {
+    TRY(check_outputs(&reduction));
+    TRY(chg_task_wait_in_order(task));
+  }
+  TRY(chg_reports_collect(task));
   uint64_t bits = outcome_of(fold, reduction.so_far.term);
   memcpy(value, &bits, width);
   if (with_place)

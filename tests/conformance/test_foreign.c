@@ -88,6 +88,15 @@ TEST(blocks_from_the_vendors_allocator_work_like_ours) {
   use_and_free(block, CHPL_GPU_PTR_DEVICE);
 }
 
+TEST(a_reductions_value_cannot_go_to_a_vendors_device_block) {
+  enter_primary_context();
+  void *block = NULL;
+  DRIVER(cuMemAlloc_v2, &block, 64);
+  for (int n = 0; n < 2; n++)
+    assert_raises(chpl_gpu_sum_reduce_int32_t(block, n, block, NULL), BAD_POINTER, "host");
+  chpl_gpu_mem_free(block, HERE);
+}
+
 TEST(another_library_may_queue_work_on_the_native_stream) {
   enter_primary_context();
   int *cell = pinned_memory(sizeof *cell);

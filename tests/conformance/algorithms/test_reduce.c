@@ -103,6 +103,17 @@ TEST(a_reduction_follows_queued_work_and_is_not_counted) {
   assert_memory_equal(&counted, &(chpl_gpuDiagnostics){0}, sizeof counted);
 }
 
+static void halt_and_reduce_nothing(void) {
+  int sum;
+  LAUNCH("halt_with_code", 1, 1, INT64(1));
+  chpl_gpu_sum_reduce_int32_t(NULL, 0, &sum, NULL);
+}
+
+TEST(a_reduction_of_nothing_waits_too) {
+  chpl_gpu_set_task_sync(false);
+  assert_raises(halt_and_reduce_nothing(), HALT, "stopped");
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
 #define CHECK_CHAPELS_FORMS(name, T)                                                               \
   {                                                                                                \
@@ -140,6 +151,8 @@ TEST(a_bad_reduction_is_refused_and_leaves_its_results_alone) {
   assert_raises(chpl_gpu_reduce(min, int32, NULL, 1, &value, NULL, HERE), BAD_POINTER, "NULL");
   assert_raises(chpl_gpu_reduce(min, int32, data, 1, NULL, NULL, HERE), BAD_POINTER, "NULL");
   assert_raises(chpl_gpu_reduce(min, int32, data, 1, data, NULL, HERE), BAD_POINTER, "host");
+  assert_raises(chpl_gpu_reduce(min, int32, data, 1, &value, pinned_memory(4), HERE), BAD_POINTER,
+                "index", "past the end");
   assert_raises(chpl_gpu_reduce(min, int32, data, SIZE_MAX / 2, &value, NULL, HERE), INVALID,
                 "overflows");
   assert_raises(chpl_gpu_reduce((chpl_gpu_op_t)3, int32, data, 1, &value, NULL, HERE), INVALID,

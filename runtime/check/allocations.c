@@ -195,7 +195,8 @@ static bool can_guard(const block_request_t *request) {
   int shares_tables = 1;
   if (inner->runs_on_host)
     return true;
-  return inner == &chg_cuda_backend && request->kind == CHPL_GPU_PTR_UNIFIED &&
+  /* By name, since a process that shares a machine's GPUs has a copy of the back end. */
+  return strcmp(inner->name, "nvidia") == 0 && request->kind == CHPL_GPU_PTR_UNIFIED &&
          request->memory == GPU_MEMORY_PINNED &&
          inner->attribute(request->device->index,
                           GPU_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,

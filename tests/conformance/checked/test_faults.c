@@ -77,6 +77,29 @@ TEST(checked_the_host_cannot_race_with_a_launch) {
               STRINGS("host code read byte 8", ALLOCATED_AT, LAUNCHED_AT));
 }
 
+/* A system call shows that the block is closed, with no fault for a double to take. */
+PROGRAM(launch_on_the_second_share_of_the_devices) {
+  assert_ok(chpl_gpu_share_devices(1, 2));
+  chpl_gpu_init();
+  void *block = block_of(CHPL_GPU_PTR_UNIFIED, 64);
+  int ends[2];
+  assert_int_equal(pipe(ends), 0);
+  AND_WAIT(LAUNCH("poke", 1, 1, (void *)&block, INT64(0)));
+  gate_t *gate = new_gate();
+  launch_gated(gate);
+  LAUNCH("poke", 1, 1, (void *)&block, INT64(0));
+  printf("%zd\n", write(ends[1], block, 1));
+  AND_WAIT(open_gate(gate));
+}
+
+TEST(checked_blocks_are_watched_on_any_share_of_the_devices) {
+  need_one_configuration();
+  skip_unless(backend_is("nvidia") && !on_gpu_hardware(), "needs the double of NVIDIA's driver");
+  assert_string_equal(run_cleanly("launch_on_the_second_share_of_the_devices",
+                                  STRINGS(CHECKED, "GPU_DOUBLE_DEVICES=2")),
+                      "-1\n");
+}
+
 static void write_first_byte(void *block, int k) {
   *(volatile char *)block = (char)k;
 }

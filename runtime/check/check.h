@@ -27,6 +27,8 @@ bool chg_check_empty_quarantine(void);
 status_t chg_check_launch(lane_t *lane, const launch_t *launch, bool *signals);
 /* Before any work is queued. May wait. */
 status_t chg_check_before_work(void);
+/* The runtime is about to move bytes of this block on the host, which is no misuse by host code. */
+void chg_check_excuse(const void *address);
 /* As a public call ends: gives the host back the blocks whose launches have ended. */
 void chg_check_settle(void);
 /* After a wait: fails with what the task's launches were found to have done. */

@@ -109,6 +109,15 @@ void chg_watch_conclude(plot_t *plot) {
   chg_watch_drop(plot);
 }
 
+void chg_check_excuse(const void *address) {
+  chg_check_settle();
+  chg_plots_lock();
+  plot_t *plot = chg_plot_at(address);
+  if (plot)
+    chg_watch_drop(plot);
+  chg_plots_unlock();
+}
+
 void chg_check_settle(void) {
   if (!watched_count || !chg_is_running())
     return;

@@ -1,5 +1,6 @@
 /* Setting memory to one byte or one element. A device gets the element as a kernel's parameter, so
  * a fill needs no staging and a recording can keep it. */
+#include "runtime/check/check.h"
 #include "runtime/copy/copy.h"
 #include "runtime/copy/route.h"
 #include "runtime/copy/strided.h"
@@ -77,6 +78,8 @@ static status_t fill_range(task_t *task, void *dst, fill_t fill, const char *rol
   if (!end.direct || (!end.on_device && chg_task_is_sync(task))) {
     TRY(chg_require_not_recording(task, "fill pageable memory"));
     TRY(chg_task_wait_in_order(task));
+    if (chg_checking)
+      chg_check_excuse(dst);
     if (is_one_byte)
       memset(dst, byte, size);
     else

@@ -1,5 +1,6 @@
 #include "runtime/copy/route.h"
 
+#include "runtime/check/check.h"
 #include "runtime/copy/staging.h"
 #include "runtime/diag/counters.h"
 #include "runtime/launch/reports.h"
@@ -69,9 +70,13 @@ status_t chg_route_plan(task_t *task, void *dst, size_t dst_extent, const void *
   TRY(choose_device(task, route, &device));
   route->lane = NULL;
   route->borrows = false;
+  TRY(device ? chg_task_lane(task, device, &route->lane) : chg_task_wait_in_order(task));
+  if (chg_checking && !task->recording && !route->dst.on_device)
+    chg_check_excuse(dst);
+  if (chg_checking && !device)
+    chg_check_excuse(src);
   if (!device)
-    return chg_task_wait_in_order(task);
-  TRY(chg_task_lane(task, device, &route->lane));
+    return CHPL_GPU_OK;
   if (!route->src.direct && chg_registration_touches(src, src_extent))
     TRY(chg_lane_wait(route->lane));
   return chg_runtime.backend->runs_on_host ? borrow_pageable_end(task, route) : CHPL_GPU_OK;

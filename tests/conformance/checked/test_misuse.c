@@ -137,6 +137,31 @@ TEST(checked_an_input_may_be_read_and_then_changed_by_a_later_launch) {
   assert_int_equal(input[3], 1);
 }
 
+/* The host itself moves these bytes, if the block is mapped host memory. */
+TEST(checked_another_stream_may_copy_to_and_from_its_own_part) {
+  need_held_launches();
+  char *block = memset(scratch_block(CHPL_GPU_PTR_UNIFIED, 64), 0, 64), *part = block + 32;
+  char *on_device = scratch_block(CHPL_GPU_PTR_DEVICE, 8), bytes[8] = {0};
+  chpl_gpu_stream_t *other = chpl_gpu_stream_create();
+  for (int way = 0; way < 5; way++) {
+    poke(block, way);
+    chpl_gpu_set_stream(other);
+    (void)chpl_gpu_set_task_sync(true);
+    if (way < 3)
+      assert_ok(
+          chpl_gpu_copy(way ? part : bytes, (char *[]){part, bytes, on_device}[way], 8, HERE));
+    else if (way == 3)
+      assert_ok(chpl_gpu_fill(part, bytes, 4, 2, HERE));
+    else
+      chpl_gpu_memset(part, 0, 8);
+    (void)chpl_gpu_set_task_sync(false);
+    chpl_gpu_set_stream(NULL);
+    chpl_gpu_task_fence();
+    assert_int_equal(block[way], 1);
+  }
+  assert_ok(chpl_gpu_stream_destroy(other));
+}
+
 /* The system's calls do not fault, but fail, on a closed page. */
 TEST(checked_any_wait_opens_the_block_again) {
   need_checks();

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/memory/inbox.h"
 #include "runtime/memory/slab.h"
 
 enum {
@@ -42,10 +43,14 @@ static heap_t *make_heap(const block_request_t *request) {
   return heap;
 }
 
+bool chg_heap_is_home(const heap_t *heap) {
+  return PEEK(heap->tenant) == &thread;
+}
+
 static void note_collision(const heap_t *heap) {
   static atomic_uint moves;
   /* One who only frees here, or borrows, is no reason to leave. */
-  if (PEEK(heap->tenant) != &thread && ++thread.collisions == COLLISIONS_BEFORE_MOVING) {
+  if (!chg_heap_is_home(heap) && ++thread.collisions == COLLISIONS_BEFORE_MOVING) {
     thread.arena = ++moves % ARENAS;
     thread.collisions = 0;
   }
@@ -69,7 +74,9 @@ heap_t *chg_heap_lock_home(const block_request_t *request) {
     note_collision(heap);
     seqlock_take(&heap->lock);
   }
-  PUBLISH(heap->tenant, (const void *)&thread);
+  chg_inbox_check(heap);
+  if (!chg_heap_is_home(heap))
+    PUBLISH(heap->tenant, (const void *)&thread);
   return heap;
 }
 

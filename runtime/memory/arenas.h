@@ -8,6 +8,9 @@
 /* The calling thread's heap for the request, locked. NULL for want of host memory. */
 heap_t *chg_heap_lock_home(const block_request_t *request);
 
+/* Whether the calling thread was the last to choose it. */
+bool chg_heap_is_home(const heap_t *heap);
+
 /* These lead through every heap, and may be used while heaps are made. */
 heap_t *chg_heaps_first(void);
 heap_t *chg_heaps_next(const heap_t *heap);

@@ -22,6 +22,11 @@ typedef struct extent {
   site_t site;
   int64_t views;
   void **holder; /* the place in mem_defrag's list, during that call */
+  struct {
+    moment_t moment;
+    const struct lane *lane;
+    site_t site;
+  } posted; /* the free that waits in the heap's inbox */
 } extent_t;
 
 /* Each doubling of size has 16 bins. */

@@ -1,6 +1,7 @@
 #include "runtime/memory/block.h"
 
 #include "runtime/check/check.h"
+#include "runtime/memory/inbox.h"
 #include "runtime/memory/pending.h"
 #include "runtime/memory/pool.h"
 #include "runtime/memory/slab.h"
@@ -10,20 +11,24 @@
 /* The padding after a block counts as part of it. */
 static extent_t *block_in(const slab_t *slab, const void *address) {
   extent_t *block = chg_map_floor(&slab->blocks, (uintptr_t)address);
-  return block && (uintptr_t)address - PEEK(block->start) < round_up(PEEK(block->size), GRANULE)
+  return block && (uintptr_t)address - PEEK(block->start) < round_up(PEEK(block->size), GRANULE) &&
+                 !(PEEK(block->serial) & SERIAL_POSTED)
              ? block
              : NULL;
 }
 
-extent_t *chg_block_lock(const void *address) {
-  slab_t *slab = chg_slab_at(address);
+static extent_t *lock_in(const slab_t *slab, const void *address) {
   if (!slab)
     return NULL;
-  seqlock_take(&slab->heap->lock);
+  chg_heap_lock(slab->heap);
   extent_t *block = block_in(slab, address);
   if (!block)
     seqlock_drop(&slab->heap->lock);
   return block;
+}
+
+extent_t *chg_block_lock(const void *address) {
+  return lock_in(chg_slab_at(address), address);
 }
 
 /* False if the slab has gone since it was found. */
@@ -76,7 +81,7 @@ size_t chg_block_size(const void *address) {
 
 static bool find_obituary(heap_t *heap, const void *address, obituary_t *found) {
   bool is_known = false;
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   for (uint64_t age = 1; age <= OBITUARIES && !is_known; age++) {
     *found = heap->obituaries[(heap->freed_count - age) % OBITUARIES];
     is_known = (uintptr_t)address - found->start < found->size;
@@ -105,8 +110,8 @@ bool chg_block_find_freed(const void *address, region_t *region, site_t *freed) 
 }
 
 /* On BLOCK_CHANGED the heap is left locked, and ready for the change. */
-static block_outcome_t lock_to_change(const void *base, extent_t **found) {
-  extent_t *block = *found = chg_block_lock(base);
+static block_outcome_t lock_to_change(const slab_t *slab, const void *base, extent_t **found) {
+  extent_t *block = *found = lock_in(slab, base);
   if (!block)
     return BLOCK_NOT_FOUND;
   heap_t *heap = block->slab->heap;
@@ -123,19 +128,18 @@ static block_outcome_t lock_to_change(const void *base, extent_t **found) {
 }
 
 block_outcome_t chg_block_free_after(const void *base, unfinished_t *work, site_t site) {
+  slab_t *slab = chg_slab_at(base);
+  if (slab && !chg_heap_is_home(slab->heap) && chg_inbox_post(slab, base, work, site))
+    return BLOCK_CHANGED;
   extent_t *block;
-  block_outcome_t outcome = lock_to_change(base, &block);
+  block_outcome_t outcome = lock_to_change(slab, base, &block);
   if (outcome != BLOCK_CHANGED)
     return outcome;
   heap_t *heap = block->slab->heap;
   bool is_single = block->slab->is_single;
-  heap->obituaries[heap->freed_count++ % OBITUARIES] =
-      (obituary_t){block->start, block->size, block->site, site};
   if (is_single && chg_checking)
     chg_check_note_free(base, site);
-  chg_heap_revoke(heap, block);
-  chg_pending_glance(heap);
-  chg_pending_add(heap, block, work);
+  chg_heap_free(heap, block, work, site);
   bool any_spent = is_single && heap->spent;
   seqlock_drop(&heap->lock);
   if (any_spent)
@@ -174,7 +178,7 @@ static bool extend(heap_t *heap, extent_t *block, const block_request_t *request
 block_outcome_t chg_block_resize(block_request_t *request, unfinished_t *work,
                                  block_grant_t *grant) {
   extent_t *block;
-  block_outcome_t outcome = lock_to_change(grant->base, &block);
+  block_outcome_t outcome = lock_to_change(chg_slab_at(grant->base), grant->base, &block);
   if (outcome == BLOCK_NOT_FOUND || outcome == BLOCK_MAPPED)
     return outcome;
   request->alignment = block->alignment;
@@ -223,7 +227,7 @@ void chg_block_count_view(const void *address, int change) {
     return;
   heap_t *heap = block->slab->heap;
   if (heap->owner == OWNER_CALLER)
-    block->views = MAX(block->views + change, 0);
+    PUBLISH(block->views, MAX(block->views + change, 0));
   seqlock_drop(&heap->lock);
 }
 

@@ -47,12 +47,15 @@ typedef struct heap {
   bool is_for_large;
   bool is_counted; /* in the statistics and against the limit */
 
+  const void *tenant; /* the last thread to allocate here by choice; this seldom changes */
+
+  _Alignas(CACHE_LINE) extent_t *inbox;
+
   /* Other threads read these, to find the peak: it is no higher while in_use is within mark. */
   _Alignas(CACHE_LINE) uint64_t in_use;
   uint64_t mark;
 
   _Alignas(CACHE_LINE) seqlock_t lock;
-  const void *tenant; /* the last thread to allocate here by choice */
   uint64_t serial, freed_count;
   queue_t *queues; /* the most recently used first */
   struct waiter *waiters;

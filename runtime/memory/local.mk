@@ -15,6 +15,8 @@ libchplgpu_la_SOURCES += \
   runtime/memory/defrag.c \
   runtime/memory/heap.c \
   runtime/memory/heap.h \
+  runtime/memory/inbox.c \
+  runtime/memory/inbox.h \
   runtime/memory/packing.c \
   runtime/memory/packing.h \
   runtime/memory/pending.c \

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "runtime/core/wait.h"
+#include "runtime/memory/inbox.h"
 #include "runtime/memory/pending.h"
 #include "runtime/memory/pool.h"
 #include "runtime/memory/slab.h"
@@ -58,7 +59,7 @@ static void rank_slabs(packing_t *packing) {
   for (size_t i = 0; i < packing->count; i++)
     packing->items[i].rank = 0;
   qsort(packing->items, packing->count, sizeof(item_t), in_packing_order);
-  seqlock_take(&packing->heap->lock);
+  chg_heap_lock(packing->heap);
   for (size_t i = 0; i < packing->count;) {
     const slab_t *slab = packing->items[i].block->slab;
     double rank = (double)bytes_to_move(slab) / (double)slab->size;
@@ -163,7 +164,7 @@ static status_t move_block(packing_t *packing, item_t *item) {
     return CHPL_GPU_OK;
   seqlock_drop(&heap->lock);
   status_t status = copy_down(packing, (char *)target->start, (char *)block->start, block->size);
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   if (status == CHPL_GPU_OK)
     relocate(packing, item, target, slides);
   else
@@ -198,7 +199,7 @@ static status_t finish(packing_t *packing, status_t status) {
     status = chg_task_wait_in_order(packing->task);
   if (status != CHPL_GPU_OK)
     chg_task_block_until_idle(packing->task);
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   for (extent_t *gap; (gap = chg_bins_from(&packing->gaps.bins, 0)) ||
                       (gap = chg_bins_from(&packing->near.bins, 0));) {
     chg_heap_withdraw(gap);
@@ -212,7 +213,7 @@ static status_t finish(packing_t *packing, status_t status) {
 static status_t exchange_slab(packing_t *packing, size_t first, size_t end) {
   heap_t *heap = packing->heap;
   const slab_t *slab = packing->items[first].block->slab;
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   size_t bytes = bytes_to_move(slab);
   seqlock_drop(&heap->lock);
   if (bytes >= slab->size || chg_pool_slab_size(heap, bytes) >= slab->size)
@@ -231,7 +232,7 @@ static status_t exchange_slab(packing_t *packing, size_t first, size_t end) {
 static status_t pack(packing_t *packing) {
   chg_pending_poll(packing->heap);
   rank_slabs(packing);
-  seqlock_take(&packing->heap->lock);
+  chg_heap_lock(packing->heap);
   status_t status = compact(packing);
   seqlock_drop(&packing->heap->lock);
   TRY(finish(packing, status));

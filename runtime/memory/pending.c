@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "runtime/core/wait.h"
+#include "runtime/memory/inbox.h"
 
 /* A freed block that several streams may still use. */
 typedef struct waiter {
@@ -184,7 +185,7 @@ static status_t note_all(const heap_t *heap, awaited_list_t *list) {
 /* Settles, asks about each stream that is still awaited, and settles again. */
 static status_t pursue(heap_t *heap, status_t (*ask)(const awaited_t *), bool *asked) {
   awaited_list_t list = {0};
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   *asked |= heap->queues || heap->waiters;
   chg_pending_settle(heap);
   status_t status = note_all(heap, &list);
@@ -195,7 +196,7 @@ static status_t pursue(heap_t *heap, status_t (*ask)(const awaited_t *), bool *a
     if ((status = ask(&list.items[i])) == CHPL_GPU_ERR_DEVICE_LOST)
       status = CHPL_GPU_OK;
   free(list.items);
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   chg_pending_settle(heap);
   seqlock_drop(&heap->lock);
   return status;

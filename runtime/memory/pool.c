@@ -1,6 +1,7 @@
 #include "runtime/memory/pool.h"
 
 #include "runtime/check/check.h"
+#include "runtime/memory/inbox.h"
 #include "runtime/memory/pending.h"
 #include "runtime/memory/slab.h"
 #include "runtime/memory/usage.h"
@@ -63,7 +64,7 @@ static bool use_gap(heap_t *heap, extent_t *gap, const block_request_t *request,
 
 static bool search(heap_t *heap, const block_request_t *request, size_t probes,
                    block_grant_t *grant) {
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   extent_t *gap = find_gap(heap, request, probes);
   queue_t *queue = gap ? NULL : chg_pending_of_lane(heap, request->lane);
   if (queue) {
@@ -79,7 +80,7 @@ static bool borrow(heap_t *home, const block_request_t *request, block_grant_t *
   for (heap_t *heap = chg_heaps_of(home->device); heap; heap = heap->next) {
     if (heap == home || !chg_heaps_are_alike(heap, home))
       continue;
-    seqlock_take(&heap->lock);
+    chg_heap_lock(heap);
     extent_t *gap = find_gap(heap, request, QUICK_PROBES);
     if (gap && !gap->slab->is_reserved &&
         (heap->is_for_large != home->is_for_large ||
@@ -208,7 +209,7 @@ static status_t grow_or_recover(heap_t *home, const block_request_t *request,
 
 /* A loop that frees faster than the device works must not take all the memory there is. */
 static status_t bound_backlog(heap_t *heap) {
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   bool is_long = chg_pending_bytes(heap) > heap->device->info.memory_bytes / BACKLOG_SHARE;
   seqlock_drop(&heap->lock);
   return is_long ? chg_pending_wait(heap, &(bool){false}) : CHPL_GPU_OK;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/check/check.h"
+#include "runtime/memory/inbox.h"
 
 enum { HINT_SHIFT = 21, HINTS = 1 << 14 };
 
@@ -119,7 +120,7 @@ static slab_t *add_to_index(heap_t *heap, uintptr_t start, size_t size) {
 }
 
 status_t chg_slab_adopt(heap_t *heap, void *start, size_t size, extent_t **whole) {
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   slab_t *slab = chg_heap_provide(heap) && chg_stock_provide(&heap->slab_stock, sizeof *slab)
                      ? add_to_index(heap, (uintptr_t)start, size)
                      : NULL;
@@ -175,7 +176,7 @@ static void remove_slab(heap_t *heap, slab_t *slab) {
 
 bool chg_slabs_release(heap_t *heap, release_t which) {
   pthread_mutex_lock(&releasing);
-  seqlock_take(&heap->lock);
+  chg_heap_lock(heap);
   if (which != RELEASE_SPENT)
     mark_empty_slabs_spent(heap, which);
   bool any = heap->spent != NULL;
@@ -187,7 +188,7 @@ bool chg_slabs_release(heap_t *heap, release_t which) {
     remove_slab(heap, slab);
     seqlock_drop(&heap->lock);
     give_back(heap, start, size);
-    seqlock_take(&heap->lock);
+    chg_heap_lock(heap);
   }
   seqlock_drop(&heap->lock);
   if (chg_checking && which == RELEASE_EMPTY)

@@ -7,6 +7,7 @@
 
 #include "runtime/core/task.h"
 #include "runtime/memory/arenas.h"
+#include "runtime/memory/inbox.h"
 #include "runtime/memory/slab.h"
 
 enum { LINES_IN_MESSAGE = 5, TURN_NS = 100000 };
@@ -19,8 +20,13 @@ static struct {
 
 static uint64_t in_use(const device_t *device) {
   uint64_t bytes = 0;
-  for (const heap_t *heap = chg_heaps_of(device); heap; heap = heap->next)
+  for (heap_t *heap = chg_heaps_of(device); heap; heap = heap->next) {
+    if (PEEK(heap->inbox)) {
+      chg_heap_lock(heap);
+      seqlock_drop(&heap->lock);
+    }
     bytes += heap->is_counted ? PEEK(heap->in_use) : 0;
+  }
   return bytes;
 }
 
@@ -140,7 +146,7 @@ static census_t take_census(const device_t *device, bool of_pinned) {
   for (heap_t *heap = chg_heaps_of(device); heap; heap = heap->next) {
     if (heap->owner != OWNER_CALLER || heap->is_counted == of_pinned)
       continue;
-    seqlock_take(&heap->lock);
+    chg_heap_lock(heap);
     census.held += heap->held;
     for (const slab_t *slab = heap->slabs; slab; slab = slab->next)
       for (const extent_t *extent = slab->first; extent; extent = extent->after)

@@ -178,3 +178,24 @@ HOSTED_TEST(short_tasks_share_one_slab) {
     run_short_task(0, use_a_block, NULL);
   assert_in_range(STAT(RESERVED), 1, 2 * MIB);
 }
+
+static void free_twice(void *block, int k) {
+  (void)k;
+  chpl_gpu_push_error_handler(NULL, NULL);
+  chpl_gpu_mem_free(*(void **)block, SITE);
+  bool first_worked = chpl_gpu_last_error() == CHPL_GPU_OK;
+  bool has_no_size = chpl_gpu_get_alloc_size(*(void **)block) == 0;
+  (void)chpl_gpu_last_error();
+  chpl_gpu_mem_free(*(void **)block, SITE);
+  if (first_worked && has_no_size && chpl_gpu_last_error() == CHPL_GPU_ERR_BAD_POINTER)
+    *(void **)block = NULL;
+  chpl_gpu_pop_error_handler();
+}
+
+TEST(a_free_by_another_thread_shows_at_once) {
+  uint64_t before = chpl_gpu_mem_stat(0, CHPL_GPU_MEM_IN_USE);
+  void *block = chpl_gpu_alloc(CHPL_GPU_PTR_DEVICE, 0, 12345, 0, HERE);
+  run_threads(1, free_twice, (void *)&block);
+  assert_null(block);
+  assert_int_equal(chpl_gpu_mem_stat(0, CHPL_GPU_MEM_IN_USE), before);
+}

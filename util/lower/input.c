@@ -123,9 +123,24 @@ static void suit_any_target(LLVMValueRef function) {
   }
 }
 
+/* MLIR leaves an alloca where it is needed. Past the first block it would make the stack dynamic,
+ * which GPUs lack. So a loop uses the same bytes each time round. */
+static void hoist_allocas(LLVMValueRef function) {
+  EACH_INSTRUCTION(instruction, function) {
+    if (!LLVMIsAAllocaInst(instruction) || !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)) ||
+        LLVMGetInstructionParent(instruction) == LLVMGetEntryBasicBlock(function))
+      continue;
+    LLVMBuilderRef builder = chg_ir_before(chg_ir_first_instruction(function));
+    LLVMInstructionRemoveFromParent(instruction);
+    LLVMInsertIntoBuilder(builder, instruction);
+    LLVMDisposeBuilder(builder);
+  }
+}
+
 static void clear_peculiarities(LLVMModuleRef ir) {
   EACH_FUNCTION(function, ir) {
     LLVMSetComdat(function, NULL);
+    hoist_allocas(function);
     if (may_reach_shim(function))
       suit_any_target(function);
   }

@@ -93,7 +93,8 @@ static status_t queue_and_wait(task_t *task, config_t *config) {
 
   bool signals;
   TRY(chg_launch_queue(lane, launch, &signals));
-  chg_count_launch(launch->site, device->index, launch->block);
+  if (lane->recording || chg_counting())
+    chg_count_launch(launch->site, device->index, launch->block);
   if (!launch->will_wait)
     return CHPL_GPU_OK;
   if (exchange_on_device)

@@ -66,7 +66,7 @@ static int start(void) {
   const char *visible = getenv("HIP_VISIBLE_DEVICES");
   if (dbl_settings.devices == 0 || (visible && *visible == '-'))
     return hip_major == 5 ? hipErrorInvalidDevice : hipErrorNoDevice;
-  dbl_settings.warp_size = strncmp(hip_target(), "gfx9", 4) == 0 ? 64 : 32;
+  dbl_settings.warp_size = strncmp(hip_target(), "gfx1", 4) == 0 ? 32 : 64;
   dbl_start();
   return dbl_state();
 }

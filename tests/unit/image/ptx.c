@@ -105,7 +105,7 @@ static void lists_variables_that_can_be_written(void **state) {
 static void says_what_is_wrong_and_where(void **state) {
   (void)state;
   refuse_text("", "empty");
-  refuse_text("hello", "not a chpl-gpu container, PTX");
+  refuse_text("hello", "not a chpl-gpu container, LLVM IR, PTX");
   refuse_text(HEADER "\n\nhello there\n", "line 6: expected a directive, not 'hello'");
   refuse_text(HEADER ".entry k() { \x01 }", "byte 0x01");
   refuse_text(HEADER "/* open", "end of a comment");

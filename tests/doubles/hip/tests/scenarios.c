@@ -183,7 +183,7 @@ static void a_gpu_with_no_code_gets_the_list_of_targets(void) {
   keep_errors();
   launch_add(NULL, 0);
   const char *message = take_error(CHPL_GPU_ERR_BAD_IMAGE);
-  assert_contains(message, "gfx803");
+  assert_contains(message, "gfx1399"); /* which LLVM does not know either */
   assert_contains(message, "gfx90a");
   chpl_gpu_finalize();
 }
@@ -214,7 +214,8 @@ int main(int argc, char **argv) {
                .settings = "GPU_DOUBLE_TARGET=gfx90a:sramecc+:xnack+"),
       ISOLATED(code_object_version_6_needs_rocm_6_3, .settings = "GPU_DOUBLE_DEVICES=1"),
       ISOLATED(so_6_2_refuses_it, .settings = "GPU_DOUBLE_MINOR=2"),
-      ISOLATED(a_gpu_with_no_code_gets_the_list_of_targets, .settings = "GPU_DOUBLE_TARGET=gfx803"),
+      ISOLATED(a_gpu_with_no_code_gets_the_list_of_targets,
+               .settings = "GPU_DOUBLE_TARGET=gfx1399"),
   };
   return RUN_ON_HIP(tests, argv);
 }

@@ -1,1 +1,16 @@
-# Benchmarks of IR images.
+# Kernels that are compiled at run time, against their ready images.
+
+KERNEL_FILES += bench/ir/relax.gpu.c
+CLEANFILES += bench/ir/relax.bc
+
+if BUILD_KERNEL_COMPILER
+noinst_PROGRAMS += bench/ir/ir
+BUNDLE_BENCHMARKS += bench/ir/ir
+endif
+bench_ir_ir_SOURCES = bench/ir/ir.c $(BENCH_HARNESS)
+bench_ir_ir_LDADD = bench/ir/relax.gpu.o libchplgpu.la -lm
+bench/ir/ir.$(OBJEXT): bench/ir/relax.bc
+
+bench/ir/relax.bc: bench/ir/relax.gpu.c $(KERNEL_COMPILER_FILE)
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)$(KERNEL_COMPILER) --code-only --arch ir -o $@ $<

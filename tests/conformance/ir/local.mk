@@ -4,6 +4,7 @@ tests_conformance_conformance_SOURCES += \
   %D%/cuda.h \
   %D%/ir.c \
   %D%/ir.h \
+  %D%/test_compiling.c \
   %D%/test_neutral.c \
   %D%/test_nvvm.c
 

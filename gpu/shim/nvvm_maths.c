@@ -28,18 +28,18 @@
 
 #define UNARY(name, T, f) OF_1(LIBDEVICE, #name #f, T, T, name##f(x))
 #define BINARY(name, T, f) OF_2(LIBDEVICE, #name #f, T, T, T, name##f(x, y))
+/* clang-format off */
 #define EACH_UNARY(M, T, f)                                                                        \
-  M(acos, T, f)                                                                                    \
-  M(acosh, T, f) M(asin, T, f) M(asinh, T, f) M(atan, T, f) M(atanh, T, f) M(cbrt, T, f)           \
-      M(ceil, T, f) M(cos, T, f) M(cosh, T, f) M(erf, T, f) M(erfc, T, f) M(exp, T, f)             \
-          M(exp10, T, f) M(exp2, T, f) M(expm1, T, f) M(fabs, T, f) M(floor, T, f) M(lgamma, T, f) \
-              M(log, T, f) M(log10, T, f) M(log1p, T, f) M(log2, T, f) M(logb, T, f)               \
-                  M(nearbyint, T, f) M(rint, T, f) M(round, T, f) M(sin, T, f) M(sinh, T, f)       \
-                      M(sqrt, T, f) M(tan, T, f) M(tanh, T, f) M(tgamma, T, f) M(trunc, T, f)
+  M(acos, T, f) M(acosh, T, f) M(asin, T, f) M(asinh, T, f) M(atan, T, f) M(atanh, T, f)           \
+  M(cbrt, T, f) M(ceil, T, f) M(cos, T, f) M(cosh, T, f) M(erf, T, f) M(erfc, T, f) M(exp, T, f)   \
+  M(exp10, T, f) M(exp2, T, f) M(expm1, T, f) M(fabs, T, f) M(floor, T, f) M(lgamma, T, f)         \
+  M(log, T, f) M(log10, T, f) M(log1p, T, f) M(log2, T, f) M(logb, T, f) M(nearbyint, T, f)        \
+  M(rint, T, f) M(round, T, f) M(sin, T, f) M(sinh, T, f) M(sqrt, T, f) M(tan, T, f)               \
+  M(tanh, T, f) M(tgamma, T, f) M(trunc, T, f)
 #define EACH_BINARY(M, T, f)                                                                       \
-  M(atan2, T, f)                                                                                   \
-  M(copysign, T, f) M(fdim, T, f) M(fmax, T, f) M(fmin, T, f) M(fmod, T, f) M(hypot, T, f)         \
-      M(nextafter, T, f) M(pow, T, f) M(remainder, T, f)
+  M(atan2, T, f) M(copysign, T, f) M(fdim, T, f) M(fmax, T, f) M(fmin, T, f) M(fmod, T, f)         \
+  M(hypot, T, f) M(nextafter, T, f) M(pow, T, f) M(remainder, T, f)
+/* clang-format on */
 
 #define DEFINE_LIBRARY(T, f, letter)                                                               \
   EACH_UNARY(UNARY, T, f)                                                                          \
@@ -70,10 +70,16 @@ OF_1(LIBDEVICE, "finitef", int, float, isfinite(x) != 0)
 
 #define FAST(name) OF_1(LIBDEVICE, "fast_" #name, float, float, name(x))
 FAST(cosf)
-FAST(exp10f) FAST(expf) FAST(log10f) FAST(log2f) FAST(logf) FAST(sinf) FAST(tanf)
-    OF_2(LIBDEVICE, "fast_powf", float, float, float,
-         powf(x, y)) OF_2(LIBDEVICE, "fast_fdividef", float, float, float,
-                          x / y) OF_1(LIBDEVICE, "saturatef", float, float, fminf(fmaxf(x, 0), 1))
+FAST(exp10f)
+FAST(expf)
+FAST(log10f)
+FAST(log2f)
+FAST(logf)
+FAST(sinf)
+FAST(tanf)
+OF_2(LIBDEVICE, "fast_powf", float, float, float, powf(x, y))
+OF_2(LIBDEVICE, "fast_fdividef", float, float, float, x / y) OF_1(LIBDEVICE, "saturatef", float,
+                                                                  float, fminf(fmaxf(x, 0), 1))
 
 /* ---- Integers and bits ---- */
 
@@ -89,38 +95,34 @@ FAST(exp10f) FAST(expf) FAST(log10f) FAST(log2f) FAST(logf) FAST(sinf) FAST(tanf
   OF_2(LIBDEVICE, name, T, T, T, (Wide)x *y >> 8 * sizeof(T))                                      \
   OF_2(INTRINSIC, "mulhi." suffix, T, T, T, (Wide)x *y >> 8 * sizeof(T))
 
-        DEFINE_EXTREMES("", int32_t) DEFINE_EXTREMES("u", uint32_t) DEFINE_EXTREMES("ll", int64_t)
-            DEFINE_EXTREMES("ull", uint64_t) DEFINE_BIT_COUNTS(, uint32_t, 32) DEFINE_BIT_COUNTS(
-                ll, uint64_t, 64) DEFINE_HIGH_PRODUCT("mulhi", "i", int32_t, int64_t)
-                DEFINE_HIGH_PRODUCT("umulhi", "ui", uint32_t, uint64_t)
-                    DEFINE_HIGH_PRODUCT("mul64hi", "ll", int64_t, __int128_t)
-                        DEFINE_HIGH_PRODUCT("umul64hi", "ull", uint64_t, __uint128_t)
-                            OF_1(LIBDEVICE, "abs", uint32_t, uint32_t, (int32_t)x < 0 ? -x : x)
-                                OF_1(LIBDEVICE, "llabs", uint64_t, uint64_t,
-                                     (int64_t)x < 0 ? -x : x) OF_1(LIBDEVICE, "float_as_int",
-                                                                   uint32_t, float,
-                                                                   BITS(float, uint32_t, x))
-                                    OF_1(LIBDEVICE, "float_as_uint", uint32_t, float,
-                                         BITS(float, uint32_t, x)) OF_1(LIBDEVICE, "int_as_float",
-                                                                        float, uint32_t,
-                                                                        BITS(uint32_t, float, x))
-                                        OF_1(LIBDEVICE, "uint_as_float", float, uint32_t,
-                                             BITS(uint32_t, float, x))
-                                            OF_1(LIBDEVICE, "double_as_longlong", uint64_t, double,
-                                                 BITS(double, uint64_t, x))
-                                                OF_1(LIBDEVICE, "longlong_as_double", double,
-                                                     uint64_t, BITS(uint64_t, double, x))
+    DEFINE_EXTREMES("", int32_t) DEFINE_EXTREMES("u", uint32_t) DEFINE_EXTREMES("ll", int64_t)
+        DEFINE_EXTREMES("ull", uint64_t) DEFINE_BIT_COUNTS(, uint32_t, 32)
+            DEFINE_BIT_COUNTS(ll, uint64_t, 64) DEFINE_HIGH_PRODUCT("mulhi", "i", int32_t, int64_t)
+                DEFINE_HIGH_PRODUCT("umulhi", "ui", uint32_t, uint64_t) DEFINE_HIGH_PRODUCT(
+                    "mul64hi", "ll", int64_t, __int128_t) DEFINE_HIGH_PRODUCT("umul64hi", "ull",
+                                                                              uint64_t, __uint128_t)
+                    OF_1(LIBDEVICE, "abs", uint32_t, uint32_t, (int32_t)x < 0 ? -x : x)
+                        OF_1(LIBDEVICE, "llabs", uint64_t, uint64_t,
+                             (int64_t)x < 0 ? -x : x) OF_1(LIBDEVICE, "float_as_int", uint32_t,
+                                                           float, BITS(float, uint32_t, x))
+                            OF_1(LIBDEVICE, "float_as_uint", uint32_t, float,
+                                 BITS(float, uint32_t, x)) OF_1(LIBDEVICE, "int_as_float", float,
+                                                                uint32_t, BITS(uint32_t, float, x))
+                                OF_1(LIBDEVICE, "uint_as_float", float, uint32_t,
+                                     BITS(uint32_t, float, x)) OF_1(LIBDEVICE, "double_as_longlong",
+                                                                    uint64_t, double,
+                                                                    BITS(double, uint64_t, x))
+                                    OF_1(LIBDEVICE, "longlong_as_double", double, uint64_t,
+                                         BITS(uint64_t, double, x))
 
 #define DEFINE_HALVES(KIND, low, high)                                                             \
   OF_1(KIND, low, uint32_t, double, BITS(double, uint64_t, x))                                     \
   OF_1(KIND, high, uint32_t, double, BITS(double, uint64_t, x) >> 32)
-                                                    DEFINE_HALVES(LIBDEVICE, "double2loint",
-                                                                  "double2hiint")
-                                                        DEFINE_HALVES(INTRINSIC, "d2i.lo", "d2i.hi")
-                                                            OF_2(LIBDEVICE, "hiloint2double",
-                                                                 double, uint32_t, uint32_t,
-                                                                 BITS(uint64_t, double,
-                                                                      (uint64_t)x << 32 | y))
+                                        DEFINE_HALVES(LIBDEVICE, "double2loint", "double2hiint")
+                                            DEFINE_HALVES(INTRINSIC, "d2i.lo", "d2i.hi")
+                                                OF_2(LIBDEVICE, "hiloint2double", double, uint32_t,
+                                                     uint32_t,
+                                                     BITS(uint64_t, double, (uint64_t)x << 32 | y))
 
     /* ---- The intrinsics that are left where a producer has inlined libdevice ---- */
 

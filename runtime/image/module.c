@@ -144,7 +144,8 @@ static status_t refuse_targets(const image_contents_t *contents, const device_t 
 /* A driver may refuse a cubin from a newer toolkit, and still take the PTX beside it. */
 static status_t load_best(const image_contents_t *contents, module_t *module) {
   int rank = INT_MAX;
-  if (!(module->code = next_code(contents, module->device, &rank)))
+  module->code = next_code(contents, module->device, &rank);
+  if (rank == 0)
     return refuse_targets(contents, module->device);
   status_t status;
   do

@@ -114,11 +114,14 @@ static bool is_entry_name(const char *name) {
 }
 
 static void remove_oldest(DIR *folder) {
+  int descriptor = dirfd(folder);
+  if (descriptor < 0)
+    return;
   ARRAY_OF(entry_t) entries = {0};
   for (const struct dirent *item; (item = readdir(folder));) {
     struct stat status;
     if (!is_entry_name(item->d_name) ||
-        fstatat(dirfd(folder), item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        fstatat(descriptor, item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
         !is_own_file(&status))
       continue;
     if (ARRAY_RESERVE(entries, entries.count + 1) != CHPL_GPU_OK)
@@ -132,7 +135,7 @@ static void remove_oldest(DIR *folder) {
   off_t total = 0;
   for (size_t i = 0; i < entries.count; i++)
     if ((total += entries.items[i].size) > MOST_BYTES || i >= MOST_ENTRIES)
-      (void)unlinkat(dirfd(folder), entries.items[i].name, 0);
+      (void)unlinkat(descriptor, entries.items[i].name, 0);
   free(entries.items);
 }
 

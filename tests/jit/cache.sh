@@ -1,7 +1,7 @@
 #!/bin/bash
 # The disk cache: shared by many processes, damaged, read-only, private and bounded.
 # shellcheck source=tests/jit/common.sh
-. "$top_srcdir/tests/jit/common.sh"
+. "${top_srcdir:?}/tests/jit/common.sh"
 move_library
 script "echo >>'$scratch/runs'; exec '$helper' \"\$@\""
 multiplier three.ll 3

@@ -3,7 +3,7 @@
 # shellcheck source=tests/cc/common.sh
 . "${top_srcdir:?run this with make check}/tests/cc/common.sh"
 
-helper=$top_builddir/chpl-gpu-jit
+export helper=$top_builddir/chpl-gpu-jit
 export CHPL_GPU_CACHE_DIR=$scratch/Cache
 export PATH=$PATH:$top_builddir # where a static build finds the helper
 driver=$top_builddir/tests/jit/driver

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Finding and running chpl-gpu-jit, whatever it or the host program does.
 # shellcheck source=tests/jit/common.sh
-. "$top_srcdir/tests/jit/common.sh"
+. "${top_srcdir:?}/tests/jit/common.sh"
 export CHPL_GPU_CACHE_DIR=off
 multiplier good.ll 3
 sed 's/mul i64/mull i64/' good.ll >bad.ll

@@ -1,7 +1,7 @@
 #!/bin/bash
 # What is refused and why, what chpl-gpu-cc embeds, and NVVM IR for each vendor.
 # shellcheck source=tests/jit/common.sh
-. "$top_srcdir/tests/jit/common.sh"
+. "${top_srcdir:?}/tests/jit/common.sh"
 multiplier good.ll 3
 
 # rejects REGEX SED-SCRIPT

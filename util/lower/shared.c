@@ -147,7 +147,7 @@ static LLVMValueRef compute(rewriting_t *rewriting, LLVMValueRef constant) {
   if (is_in(constant, DYNAMIC_SHARED_SECTION)) {
     value =
         chg_ir_call(rewriting->builder, "chpl_gpu_dynamic_shared", LLVMTypeOf(constant), NULL, 0);
-  } else if (is_shared(constant)) {
+  } else if (rewriting->module && is_shared(constant)) {
     const lower_module_t *module = rewriting->module;
     LLVMValueRef original = LLVMGetNamedGlobal(module->ir, chg_ir_name(constant));
     value =

@@ -80,7 +80,8 @@ static handler_t handler_of(const task_errors_t *errors) {
   return handler.function ? handler : (handler_t){.function = print_and_exit};
 }
 
-static void raise_noted(task_t *task, status_t code) {
+/* Out of line, so that a call that works does not pay for its registers. */
+__attribute__((cold, noinline)) static void raise_noted(task_t *task, status_t code) {
   task_errors_t *errors = &task->errors;
   const failure_t *noted = &errors->noted;
   site_t site = noted->kernel ? noted->launch : task->site;

@@ -43,7 +43,8 @@ static status_t plan_grid(const request_t *request, const gpu_device_info_t *dev
   bool can_split = launch->binding->module->code->ours;
   for (int d = 0; d < 3; d++) {
     uint64_t extent = (uint64_t)request->extent[d];
-    uint64_t blocks = request->extent_is_grid ? extent : divide_up(extent, launch->block[d]);
+    uint64_t blocks =
+        request->extent_is_grid || extent == 1 ? extent : divide_up(extent, launch->block[d]);
     uint32_t limit = !can_split                ? chg_grid_limit(device, d, launch->block[d])
                      : request->extent_is_grid ? device->max_grid[d]
                                                : UINT32_MAX;

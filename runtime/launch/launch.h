@@ -22,7 +22,10 @@ typedef struct {
 /* The most blocks of this size that one launch can have in a dimension. */
 static inline uint32_t chg_grid_limit(const gpu_device_info_t *info, int dimension,
                                       uint32_t block) {
-  return (uint32_t)MIN(info->max_grid[dimension], info->max_grid_threads / block);
+  uint32_t blocks = info->max_grid[dimension];
+  return (uint64_t)blocks * block <= info->max_grid_threads
+             ? blocks
+             : (uint32_t)(info->max_grid_threads / block);
 }
 
 /* `signals` tells whether chg_lane_wait_for_signal may be used next. */

@@ -68,7 +68,12 @@ status_t chg_params_pack(config_t *config) {
   }
   TRY(ARRAY_RESERVE(config->params, launch->binding->param_bytes));
   launch->params = config->params.items;
-  for (uint32_t i = 0; i < info->param_count; i++)
-    memcpy(launch->params + info->params[i].offset, value_of(config, i), info->params[i].size);
+  for (uint32_t i = 0; i < info->param_count; i++) {
+    code_param_t param = info->params[i];
+    if (param.size == sizeof(uint64_t)) /* most are, and a known size needs no call */
+      memcpy(launch->params + param.offset, value_of(config, i), sizeof(uint64_t));
+    else
+      memcpy(launch->params + param.offset, value_of(config, i), param.size);
+  }
   return CHPL_GPU_OK;
 }

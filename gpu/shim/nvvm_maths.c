@@ -78,8 +78,8 @@ FAST(logf)
 FAST(sinf)
 FAST(tanf)
 OF_2(LIBDEVICE, "fast_powf", float, float, float, powf(x, y))
-OF_2(LIBDEVICE, "fast_fdividef", float, float, float, x / y) OF_1(LIBDEVICE, "saturatef", float,
-                                                                  float, fminf(fmaxf(x, 0), 1))
+OF_2(LIBDEVICE, "fast_fdividef", float, float, float, x / y)
+OF_1(LIBDEVICE, "saturatef", float, float, fminf(fmaxf(x, 0), 1))
 
 /* ---- Integers and bits ---- */
 
@@ -95,39 +95,37 @@ OF_2(LIBDEVICE, "fast_fdividef", float, float, float, x / y) OF_1(LIBDEVICE, "sa
   OF_2(LIBDEVICE, name, T, T, T, (Wide)x *y >> 8 * sizeof(T))                                      \
   OF_2(INTRINSIC, "mulhi." suffix, T, T, T, (Wide)x *y >> 8 * sizeof(T))
 
-    DEFINE_EXTREMES("", int32_t) DEFINE_EXTREMES("u", uint32_t) DEFINE_EXTREMES("ll", int64_t)
-        DEFINE_EXTREMES("ull", uint64_t) DEFINE_BIT_COUNTS(, uint32_t, 32)
-            DEFINE_BIT_COUNTS(ll, uint64_t, 64) DEFINE_HIGH_PRODUCT("mulhi", "i", int32_t, int64_t)
-                DEFINE_HIGH_PRODUCT("umulhi", "ui", uint32_t, uint64_t) DEFINE_HIGH_PRODUCT(
-                    "mul64hi", "ll", int64_t, __int128_t) DEFINE_HIGH_PRODUCT("umul64hi", "ull",
-                                                                              uint64_t, __uint128_t)
-                    OF_1(LIBDEVICE, "abs", uint32_t, uint32_t, (int32_t)x < 0 ? -x : x)
-                        OF_1(LIBDEVICE, "llabs", uint64_t, uint64_t,
-                             (int64_t)x < 0 ? -x : x) OF_1(LIBDEVICE, "float_as_int", uint32_t,
-                                                           float, BITS(float, uint32_t, x))
-                            OF_1(LIBDEVICE, "float_as_uint", uint32_t, float,
-                                 BITS(float, uint32_t, x)) OF_1(LIBDEVICE, "int_as_float", float,
-                                                                uint32_t, BITS(uint32_t, float, x))
-                                OF_1(LIBDEVICE, "uint_as_float", float, uint32_t,
-                                     BITS(uint32_t, float, x)) OF_1(LIBDEVICE, "double_as_longlong",
-                                                                    uint64_t, double,
-                                                                    BITS(double, uint64_t, x))
-                                    OF_1(LIBDEVICE, "longlong_as_double", double, uint64_t,
-                                         BITS(uint64_t, double, x))
+DEFINE_EXTREMES("", int32_t)
+DEFINE_EXTREMES("u", uint32_t)
+DEFINE_EXTREMES("ll", int64_t)
+DEFINE_EXTREMES("ull", uint64_t)
+DEFINE_BIT_COUNTS(, uint32_t, 32)
+DEFINE_BIT_COUNTS(ll, uint64_t, 64)
+DEFINE_HIGH_PRODUCT("mulhi", "i", int32_t, int64_t)
+DEFINE_HIGH_PRODUCT("umulhi", "ui", uint32_t, uint64_t)
+DEFINE_HIGH_PRODUCT("mul64hi", "ll", int64_t, __int128_t)
+DEFINE_HIGH_PRODUCT("umul64hi", "ull", uint64_t, __uint128_t)
+OF_1(LIBDEVICE, "abs", uint32_t, uint32_t, (int32_t)x < 0 ? -x : x)
+OF_1(LIBDEVICE, "llabs", uint64_t, uint64_t, (int64_t)x < 0 ? -x : x)
+OF_1(LIBDEVICE, "float_as_int", uint32_t, float, BITS(float, uint32_t, x))
+OF_1(LIBDEVICE, "float_as_uint", uint32_t, float, BITS(float, uint32_t, x))
+OF_1(LIBDEVICE, "int_as_float", float, uint32_t, BITS(uint32_t, float, x))
+OF_1(LIBDEVICE, "uint_as_float", float, uint32_t, BITS(uint32_t, float, x))
+OF_1(LIBDEVICE, "double_as_longlong", uint64_t, double, BITS(double, uint64_t, x))
+OF_1(LIBDEVICE, "longlong_as_double", double, uint64_t, BITS(uint64_t, double, x))
 
 #define DEFINE_HALVES(KIND, low, high)                                                             \
   OF_1(KIND, low, uint32_t, double, BITS(double, uint64_t, x))                                     \
   OF_1(KIND, high, uint32_t, double, BITS(double, uint64_t, x) >> 32)
-                                        DEFINE_HALVES(LIBDEVICE, "double2loint", "double2hiint")
-                                            DEFINE_HALVES(INTRINSIC, "d2i.lo", "d2i.hi")
-                                                OF_2(LIBDEVICE, "hiloint2double", double, uint32_t,
-                                                     uint32_t,
-                                                     BITS(uint64_t, double, (uint64_t)x << 32 | y))
+DEFINE_HALVES(LIBDEVICE, "double2loint", "double2hiint")
+DEFINE_HALVES(INTRINSIC, "d2i.lo", "d2i.hi")
+OF_2(LIBDEVICE, "hiloint2double", double, uint32_t, uint32_t,
+     BITS(uint64_t, double, (uint64_t)x << 32 | y))
 
-    /* ---- The intrinsics that are left where a producer has inlined libdevice ---- */
+/* ---- The intrinsics that are left where a producer has inlined libdevice ---- */
 
-    OF_2(INTRINSIC, "lohi.i2d", double, uint32_t, uint32_t,
-         BITS(uint64_t, double, (uint64_t)y << 32 | x))
+OF_2(INTRINSIC, "lohi.i2d", double, uint32_t, uint32_t,
+     BITS(uint64_t, double, (uint64_t)y << 32 | x))
 
 /* Conversions saturate, and make 0 of a NaN. */
 #define SATURATED(value)                                                                           \
@@ -152,9 +150,9 @@ OF_2(LIBDEVICE, "fast_fdividef", float, float, float, x / y) OF_1(LIBDEVICE, "sa
   OF_2(INTRINSIC, "div.rn" type, T, T, T, x / y)                                                   \
   OF_3(INTRINSIC, "fma.rn" type, T, T, fma##f(x, y, z))
 
-    /* x * y + z, rounded in the direction of `towards`. The product is exact as a double, and what
-     * the sum loses is found again. */
-    static float fma_towards(float x, float y, float z, float towards) {
+/* x * y + z, rounded in the direction of `towards`. The product is exact as a double, and what
+ * the sum loses is found again. */
+static float fma_towards(float x, float y, float z, float towards) {
   double product = (double)x * y, sum = product + z, part = sum - product;
   double lost = (product - (sum - part)) + (z - part);
   float nearest = (float)sum;

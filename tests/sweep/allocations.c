@@ -14,7 +14,7 @@ void fail_allocation(long number) {
 }
 
 static bool fails(const char *function) {
-  if (countdown <= 0 || --countdown != 0)
+  if (atomic_fetch_sub(&countdown, 1) != 1)
     return false;
   fprintf(stderr, "sweep: %s " FAILURE_MARK " ENOMEM\n", function);
   errno = ENOMEM;

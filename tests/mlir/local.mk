@@ -1,7 +1,7 @@
 # The tests of libchplgpu-mlir. `calls` needs no MLIR.
 
-MLIR_SAMPLES = $(addprefix %D%/programs/,all_reduce asynchronous elementwise matmul printing \
-  registration shuffle two_modules)
+MLIR_SAMPLES = $(addprefix %D%/programs/,all_reduce asynchronous elementwise maths matmul \
+  printing registration shuffle two_modules)
 MLIR_RUNTIME = libchplgpu-mlir.la libchplgpu.la
 EXTRA_DIST += $(addsuffix .mlir,$(MLIR_SAMPLES)) %D%/plugin.c %D%/threads.mlir
 KERNEL_FILES += %D%/calls.gpu.c

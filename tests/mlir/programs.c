@@ -15,8 +15,8 @@
 
 enum { EXIT_SKIP = 77 };
 
-int64_t all_reduce(void), asynchronous(void), elementwise(void), matmul(void), registration(void),
-    shuffle(void), two_modules(void);
+int64_t all_reduce(void), asynchronous(void), elementwise(void), maths(void), matmul(void),
+    registration(void), shuffle(void), two_modules(void);
 void printing(void);
 
 typedef struct {
@@ -41,10 +41,15 @@ static int64_t prints_its_line(void) {
 }
 
 static program_t programs[] = {
-    {"elementwise", elementwise, 1000, 1},   {"matmul", matmul, 2304, 1},
-    {"all_reduce", all_reduce, 300, 1},      {"shuffle", shuffle, 128, 1},
-    {"printing", prints_its_line, 1, 1},     {"two_modules", two_modules, 2046, 20},
-    {"asynchronous", asynchronous, 256, 40}, {"registration", registration, 196608, 3},
+    {"elementwise", elementwise, 1000, 1},
+    {"matmul", matmul, 2304, 1},
+    {"all_reduce", all_reduce, 300, 1},
+    {"shuffle", shuffle, 128, 1},
+    {"printing", prints_its_line, 1, 1},
+    {"two_modules", two_modules, 2046, 20},
+    {"asynchronous", asynchronous, 256, 40},
+    {"registration", registration, 196608, 3},
+    {"maths", maths, 8, 1},
 };
 
 static void gives_its_result(void **state) {

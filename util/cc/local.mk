@@ -15,7 +15,8 @@ libchg_lower_la_SOURCES = util/lower/amd.c util/lower/amd.h util/lower/amd_atomi
   util/lower/lower.c util/lower/lower.h util/lower/machine.c util/lower/maths.c \
   util/lower/module.h util/lower/neutral.c util/lower/nvidia.c util/lower/shared.c \
   util/lower/shims.c util/lower/support.c util/lower/support.h util/lower/symbols.c
-libchg_lower_la_SOURCES += util/lower/input.c util/lower/nvvm.c util/lower/nvvm_calls.c
+libchg_lower_la_SOURCES += util/lower/input.c util/lower/nvvm.c util/lower/nvvm_assembly.c \
+  util/lower/nvvm_calls.c
 libchg_lower_la_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CFLAGS)
 libchg_lower_la_LIBADD = $(LLVM_LIBS)
 

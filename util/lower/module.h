@@ -67,6 +67,8 @@ bool chg_read_input(lower_module_t *module, bytes_t ir, lower_error_t *error);
 /* Finds out the dialect, and marks kernels and shared variables as neutral IR does. */
 bool chg_nvvm_adopt(lower_module_t *module, lower_error_t *error);
 void chg_nvvm_map_calls(lower_module_t *module);
+/* Builds what a call of inline PTX gives. NULL if it is not known to be libdevice's. */
+LLVMValueRef chg_nvvm_assembly_as_ir(LLVMBuilderRef builder, LLVMValueRef call);
 /* Whether it is declared as one of NVVM's intrinsics, or of libdevice's functions. */
 bool chg_is_nvidia_function(LLVMValueRef function);
 /* For NVIDIA's targets. The second is for when the entries are there. */

@@ -46,6 +46,10 @@ static void rewrite_call(LLVMModuleRef ir, LLVMValueRef call) {
   LLVMBuilderRef builder = chg_ir_before(call);
   if (strcmp(assembly_of(call), "bar.sync 0;") == 0) { /* how Chapel writes its barrier */
     chg_ir_replace(call, chg_ir_call(builder, "llvm.nvvm.barrier0", chg_ir_void(ir), NULL, 0));
+  } else if (*assembly_of(call)) {
+    LLVMValueRef plain = chg_nvvm_assembly_as_ir(builder, call);
+    if (plain)
+      chg_ir_replace(call, plain);
   } else if (chg_ir_is_intrinsic_call(call, "llvm.nvvm.ldg.global.") ||
              chg_ir_is_intrinsic_call(call, "llvm.nvvm.ldu.global.")) {
     chg_ir_replace(call, load_unchanging(builder, call));

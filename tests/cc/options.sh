@@ -69,6 +69,14 @@ cmp one/k.o two/k.o
 [[ $(find one temporary -type f | wc -l) == 2 ]] || fail "files were left: $(find one temporary)"
 builds --arch cpu k.c -o /dev/null
 
+# Standard output, also by a link like /dev/stdout while it goes to a file.
+ln -s /proc/self/fd/1 stdout
+for name in - stdout; do
+  builds --code-only --arch compute_70 k.c -o $name >printed
+  has printed '\.entry k\('
+done
+[[ -L stdout && ! -e ./- ]] || fail 'standard output was taken for a file to replace'
+
 # shellcheck disable=SC2016 # a name, not a command
 for name in '-dash' '@at' 'a "b" $(c) `d`;%s' $'new\nline' 'é'; do
   cp k.c "./$name.c"

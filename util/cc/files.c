@@ -38,7 +38,20 @@ static bool write_beside_and_rename(const char *path, bytes_t contents) {
   return replaced;
 }
 
+/* A name such as /dev/stdout is a link to whatever the shell opened, and must not be replaced. */
+static int standard_file_named(const char *path) {
+  if (strcmp(path, "-") == 0 || chg_same_file(path, "/proc/self/fd/1"))
+    return STDOUT_FILENO;
+  return chg_same_file(path, "/proc/self/fd/2") ? STDERR_FILENO : -1;
+}
+
 void chg_replace_file(const char *path, bytes_t contents) {
+  int standard = standard_file_named(path);
+  if (standard >= 0) {
+    if (!chg_write_all(standard, contents))
+      chg_die("cannot write %s: %s", path, strerror(errno));
+    return;
+  }
   struct stat status;
   bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode); /* such as /dev/null */
   sigset_t all, before; /* a signal waits until the temporary file has gone */

@@ -14,7 +14,7 @@ static const char usage[] =
     "A FILE is C (.c), LLVM IR (.ll, .bc), or ready-made code to embed: .ptx, .cubin,\n"
     ".fatbin, .hsaco, .hipfb or .co.\n"
     "\n"
-    "  -o FILE            the object (default: the first FILE's name, with .o)\n"
+    "  -o FILE            the object (default: the first FILE's name, with .o); - is stdout\n"
     "  --arch LIST        build only these targets; repeat it or use commas:\n"
     "                       cpu, or x86-64, x86-64-v3, x86-64-v4, aarch64\n"
     "                       nvidia, or compute_70 ... compute_90, sm_70 and later\n"

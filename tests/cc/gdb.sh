@@ -7,8 +7,8 @@ command -v gdb >/dev/null || skip 'gdb is not installed'
 gdb -nx -batch -ex run /bin/true 2>&1 | grep 'exited normally' >/dev/null ||
   skip 'gdb cannot trace programs here'
 
-# session COMMAND...
-session() {
+# debug COMMAND...
+debug() {
   local commands=()
   for command in 'set breakpoint pending on' "$@"; do
     commands+=(-ex "$command")
@@ -19,12 +19,12 @@ session() {
 
 triple_kernel k.c
 builds -g --arch cpu k.c
-session 'break k.c:5 if i == 70' run 'print i' 'print n' next 'print a[70]'
+debug 'break k.c:5 if i == 70' run 'print i' 'print n' next 'print a[70]'
 has transcript 'Breakpoint 1, k \(a=.*, n=100\) at k\.c:5'
 has transcript '^[$]1 = 70$'
 has transcript '^[$]2 = 100$'
 has transcript '^[$]3 = 210$'
 
 builds -g -O2 --arch cpu k.c
-session 'break k.c:5' run
+debug 'break k.c:5' run
 has transcript 'Breakpoint 1(\.[0-9]+)?, k \(.*\) at k\.c:5'

@@ -171,3 +171,17 @@ void chg_shim_run_thread(const void *parameters, cpu_thread_t *self, thread_t *t
 
 DEFINE_RUN_BLOCK(chg_shim_run_block, "nounroll")
 DEFINE_RUN_BLOCK(chg_shim_run_independent_threads, "clang loop vectorize(assume_safety)")
+
+/* The C library's own lgamma writes the program's `signgam`, which threads would race on. */
+double lgamma_r(double x, int *sign);
+float lgammaf_r(float x, int *sign);
+
+double lgamma(double x) {
+  int sign;
+  return lgamma_r(x, &sign);
+}
+
+float lgammaf(float x) {
+  int sign;
+  return lgammaf_r(x, &sign);
+}

@@ -27,7 +27,7 @@ tests/doubles/cuda/conformance: tests/conformance/run tests/doubles/cuda/libcuda
 tests/doubles/cuda/conformance-handicapped: tests/conformance/run tests/doubles/cuda/libcuda.la
 	$(AM_V_GEN)$(call cuda_double_script,$(CUDA_TWO_DEVICES) CHPL_GPU_UNIFIED_BACKING=auto \
 	  GPU_DOUBLE_CONCURRENT_MANAGED=0 GPU_DOUBLE_REGISTERS_IN_PLACE=0 GPU_DOUBLE_PEERS=0 \
-	  GPU_DOUBLE_DRIVER_VERSION=11080)
+	  GPU_DOUBLE_DRIVER_VERSION=12000)
 
 # `make check` runs these on the double, and the bundle runs them on the real driver.
 CUDA_DRIVER_TESTS = tests/doubles/cuda/tests/backend tests/doubles/cuda/tests/driver_rules \

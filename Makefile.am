@@ -68,7 +68,8 @@ BUNDLE_BENCHMARKS =
 BUNDLE_FILES =
 CLEANFILES =
 LINT_CPPFLAGS =
-EXTRA_DIST = docs .clang-format .clang-tidy tests/.clang-tidy $(KERNEL_FILES) $(CUDA_FILES)
+EXTRA_DIST = docs .clang-format .clang-tidy tests/.clang-tidy tests/leaks.supp \
+  $(KERNEL_FILES) $(CUDA_FILES)
 
 include_HEADERS = include/chpl-gpu.h
 nodist_include_HEADERS = include/chpl-gpu-config.h
@@ -84,7 +85,8 @@ RUNTIME_INTERNALS = $(libchplgpu_la_OBJECTS) $(libchplgpu_la_LIBADD)
 AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
   CC='$(CC)' CLANG='$(CLANG)' LLD='$(LLD)' NVCC='$(NVCC)' PTXAS='$(PTXAS)' \
   LIBDEVICE='$(LIBDEVICE)' ROCM_BITCODE='$(ROCM_BITCODE)' SANITIZERS='$(SANITIZERS)' \
-  SANITIZER_CFLAGS='$(SANITIZER_CFLAGS)';
+  SANITIZER_CFLAGS='$(SANITIZER_CFLAGS)' \
+  LSAN_OPTIONS='print_suppressions=0:suppressions="$(abs_top_srcdir)/tests/leaks.supp"';
 
 # For util/lint. The last line is what every C file can be parsed with.
 .PHONY: lint-flags

@@ -122,6 +122,11 @@ include runtime/mpi/local.mk
 include runtime/mlir/local.mk
 include util/bundle/local.mk
 include tests/install/local.mk
+include tests/abi/local.mk
+include tests/stored/local.mk
+include tests/docs/local.mk
+include tests/fuzz/local.mk
+include tests/soak/local.mk
 
 if HAVE_CMOCKA
 include tests/unit/local.mk

@@ -26,6 +26,7 @@ CHG_COMPILER_CHECKS
 CHG_LLVM
 CHG_KERNEL_COMPILER
 CHG_CUDA
+CHG_NVTX
 CHG_ROCM
 CHG_ROCM_BITCODE
 CHG_CMOCKA
@@ -41,6 +42,7 @@ cat <<SUMMARY
 $PACKAGE_STRING, for $host, to be installed in $prefix
   CPU back end         yes
   NVIDIA back end      $chg_cuda_summary
+    NVTX ranges        $chg_nvtx_summary
   AMD back end         $chg_hip_summary
   chpl-gpu-cc          $chg_kernel_compiler_summary
     clang and lld      $CLANG, $LLD

@@ -157,6 +157,11 @@ typedef struct {
   status_t (*event_record)(gpu_event_t *event, gpu_stream_t *stream);
   status_t (*event_query)(gpu_event_t *event, bool *done);
   status_t (*event_wait)(gpu_event_t *event);
+  /* An event that also notes when the device reached it. */
+  status_t (*timer_create)(int device, gpu_event_t **event);
+  /* Between two timers of one device that are both done; negative if `to` came first. Good to about
+   * one part in 2^23. */
+  status_t (*timer_elapsed)(gpu_event_t *from, gpu_event_t *to, int64_t *ns);
 
   /* Queued; size > 0. The sides do not overlap, and may be on any open devices, peers or not. */
   status_t (*copy)(gpu_stream_t *stream, gpu_place_t dst, gpu_place_t src, size_t size);
@@ -185,6 +190,11 @@ typedef struct {
   status_t (*module_function)(gpu_module_t *module, const char *name, gpu_function_t **function,
                               gpu_function_info_t *info);
   status_t (*module_global)(gpu_module_t *module, const char *name, void **address, size_t *size);
+
+  /* A named range on the calling thread, for the vendor's profiler. All three may be NULL. */
+  bool (*is_profiled)(void); /* whether such a profiler is attached; asked once after `start` */
+  void (*range_push)(const char *text);
+  void (*range_pop)(void);
 } gpu_backend_t;
 
 extern const gpu_backend_t chg_cuda_backend, chg_amd_backend, chg_cpu_backend;

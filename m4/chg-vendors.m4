@@ -62,6 +62,26 @@ AC_DEFUN([CHG_CUDA], [
   AC_DEFINE_UNQUOTED([CHG_BUILD_LIBDEVICE], ["$LIBDEVICE"], [NVIDIA's maths bitcode, or empty.])
 ])
 
+AC_DEFUN([CHG_NVTX], [
+  CHG_WITH([nvtx], [@<:@=DIR@:>@], [name launches for NVIDIA's profilers, with DIR/include/nvtx3])
+  AS_CASE([$HAS_CUDA:$with_nvtx],
+    [0:* | *:no], [chg_nvtx_roots=],
+    [*:yes | *:auto], [chg_nvtx_roots="$chg_cuda_root /usr"],
+    [chg_nvtx_roots=$with_nvtx])
+  CHG_FIRST_WITH([chg_nvtx_root], [include/nvtx3/nvToolsExt.h], [$chg_nvtx_roots])
+  chg_has_nvtx=0
+  AS_IF([test -n "$chg_nvtx_root"], [
+    chg_has_nvtx=1
+    chg_nvtx_summary="yes, with $chg_nvtx_root/include/nvtx3"
+    AS_CASE([$chg_nvtx_root], [/usr | "$chg_cuda_root"], [],
+      [CUDA_CPPFLAGS="$CUDA_CPPFLAGS -isystem $chg_nvtx_root/include"])
+  ], [test $HAS_CUDA = 0],
+    [CHG_LEFT_OUT([nvtx], [there is no NVIDIA back end], [chg_nvtx_summary])],
+    [CHG_LEFT_OUT([nvtx], [nvtx3/nvToolsExt.h was not found], [chg_nvtx_summary])])
+  AM_CONDITIONAL([HAVE_NVTX], [test $chg_has_nvtx = 1])
+  AC_DEFINE_UNQUOTED([CHG_HAS_NVTX], [$chg_has_nvtx], [Whether launches can carry NVTX ranges.])
+])
+
 AC_DEFUN([CHG_ROCM], [
   CHG_WITH([rocm], [@<:@=DIR@:>@], [build the AMD back end, with HIP's headers in DIR/include])
   AS_CASE([$with_rocm],

@@ -12,7 +12,8 @@
 #define HIP_FOR_EACH_FUNCTION(X) \
   X(DeviceCanAccessPeer) X(DeviceDisablePeerAccess) X(DeviceEnablePeerAccess) \
   X(DeviceGetAttribute) X(DeviceGetName) X(DeviceSynchronize) X(DeviceTotalMem) \
-  X(EventCreateWithFlags) X(EventDestroy) X(EventQuery) X(EventRecord) X(EventSynchronize) \
+  X(EventCreateWithFlags) X(EventDestroy) X(EventElapsedTime) X(EventQuery) X(EventRecord) \
+  X(EventSynchronize) \
   X(Free) X(FuncGetAttribute) X(GetDevice) X(GetDeviceCount) X(GetErrorName) X(GetErrorString) \
   X(GetLastError) X(GetStreamDeviceId) \
   X(GraphDestroy) X(GraphExecDestroy) X(GraphInstantiate) X(GraphLaunch) \

@@ -60,12 +60,28 @@ status_t chg_amd_stream_follow(gpu_stream_t *stream, gpu_event_t *event) {
                    "make a stream wait for an event");
 }
 
-status_t chg_amd_event_create(int device, gpu_event_t **event) {
+static status_t create_event(int device, unsigned flags, gpu_event_t **event) {
   VENDOR_NEW(event, "an event", .device = device);
   hipEvent_t native = NULL;
-  hipError_t result = HIP_CALL(device, HIP.EventCreateWithFlags(&native, hipEventDisableTiming));
+  hipError_t result = HIP_CALL(device, HIP.EventCreateWithFlags(&native, flags));
   (*event)->native = native;
   return VENDOR_KEEP_IF(event, hip_check(result, "create an event"));
+}
+
+status_t chg_amd_event_create(int device, gpu_event_t **event) {
+  return create_event(device, hipEventDisableTiming, event);
+}
+
+status_t chg_amd_timer_create(int device, gpu_event_t **event) {
+  return create_event(device, hipEventDefault, event);
+}
+
+status_t chg_amd_timer_elapsed(gpu_event_t *from, gpu_event_t *to, int64_t *ns) {
+  float ms = 0;
+  TRY(hip_check(HIP_CALL(from->device, HIP.EventElapsedTime(&ms, from->native, to->native)),
+                "read a timer"));
+  *ns = vendor_nanoseconds(ms);
+  return CHPL_GPU_OK;
 }
 
 void chg_amd_event_destroy(gpu_event_t *event) {

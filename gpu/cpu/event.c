@@ -11,6 +11,8 @@ typedef struct {
 struct gpu_event {
   pthread_mutex_t lock;
   recording_t recording;
+  bool is_timer;
+  stamp_t stamp;
 };
 
 typedef struct {
@@ -41,7 +43,19 @@ status_t chg_cpu_event_create(int device, gpu_event_t **event) {
   return CHPL_GPU_OK;
 }
 
+status_t chg_cpu_timer_create(int device, gpu_event_t **event) {
+  TRY(chg_cpu_event_create(device, event));
+  (*event)->is_timer = true;
+  return CHPL_GPU_OK;
+}
+
+static void cancel_stamp(gpu_event_t *event) {
+  if (event->is_timer && event->recording.queue)
+    chg_cpu_queue_cancel_stamp(event->recording.queue, &event->stamp);
+}
+
 void chg_cpu_event_destroy(gpu_event_t *event) {
+  cancel_stamp(event);
   chg_cpu_queue_release(event->recording.queue);
   pthread_mutex_destroy(&event->lock);
   free(event);
@@ -50,8 +64,10 @@ void chg_cpu_event_destroy(gpu_event_t *event) {
 status_t chg_cpu_event_record(gpu_event_t *event, gpu_stream_t *stream) {
   pthread_mutex_lock(&event->lock);
   queue_t *previous = event->recording.queue;
-  event->recording = (recording_t){.queue = chg_cpu_queue_retain(stream->queue),
-                                   .ticket = chg_cpu_queue_last_ticket(stream->queue)};
+  cancel_stamp(event);
+  event->recording.queue = chg_cpu_queue_retain(stream->queue);
+  event->recording.ticket = event->is_timer ? chg_cpu_queue_stamp(stream->queue, &event->stamp)
+                                            : chg_cpu_queue_last_ticket(stream->queue);
   pthread_mutex_unlock(&event->lock);
   chg_cpu_queue_release(previous);
   return CHPL_GPU_OK;
@@ -69,6 +85,23 @@ status_t chg_cpu_event_wait(gpu_event_t *event) {
   if (recording.queue)
     chg_cpu_queue_finish(recording.queue, recording.ticket);
   chg_cpu_queue_release(recording.queue);
+  return CHPL_GPU_OK;
+}
+
+/* 0 for anything but a timer that is done. */
+static uint64_t time_of(gpu_event_t *event) {
+  pthread_mutex_lock(&event->lock);
+  queue_t *queue = event->recording.queue;
+  uint64_t time = event->is_timer && queue ? chg_cpu_queue_read_stamp(queue, &event->stamp) : 0;
+  pthread_mutex_unlock(&event->lock);
+  return time;
+}
+
+status_t chg_cpu_timer_elapsed(gpu_event_t *from, gpu_event_t *to, int64_t *ns) {
+  uint64_t start = time_of(from), end = time_of(to);
+  if (!start || !end)
+    return chg_fail(CHPL_GPU_ERR_INVALID, "cannot read a timer that is not done");
+  *ns = (int64_t)(end - start);
   return CHPL_GPU_OK;
 }
 

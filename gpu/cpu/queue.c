@@ -37,10 +37,49 @@ struct queue {
   alignas(CACHE_LINE) _Atomic uint64_t completed;
   _Atomic uint64_t wake_at; /* the first ticket that someone sleeps on */
   bell_t progress;
-  atomic_bool running;
+  atomic_bool running, has_stamps;
+
+  alignas(CACHE_LINE) pthread_mutex_t stamp_lock;
+  TAILQ_HEAD(, stamp) stamps; /* the pending ones, in order */
 };
 
 const cpu_overseer_t *chg_cpu_overseer;
+
+/* ---- Stamps ---- */
+
+/* Lets go of the lock, after giving the time to each stamp that has been reached. */
+static void settle_stamps(queue_t *queue) {
+  stamp_t *stamp;
+  while ((stamp = TAILQ_FIRST(&queue->stamps)) && stamp->ticket <= queue->completed) {
+    stamp->nanoseconds = chg_cpu_nanoseconds();
+    TAILQ_REMOVE(&queue->stamps, stamp, link);
+  }
+  queue->has_stamps = stamp != NULL;
+  pthread_mutex_unlock(&queue->stamp_lock);
+}
+
+uint64_t chg_cpu_queue_stamp(queue_t *queue, stamp_t *stamp) {
+  pthread_mutex_lock(&queue->stamp_lock);
+  *stamp = (stamp_t){.ticket = queue->submitted};
+  TAILQ_INSERT_TAIL(&queue->stamps, stamp, link);
+  queue->has_stamps = true; /* before `completed` is read, as the runner does the opposite */
+  settle_stamps(queue);
+  return stamp->ticket;
+}
+
+uint64_t chg_cpu_queue_read_stamp(queue_t *queue, const stamp_t *stamp) {
+  pthread_mutex_lock(&queue->stamp_lock);
+  bool reached = stamp->ticket <= queue->completed;
+  settle_stamps(queue);
+  return reached ? stamp->nanoseconds : 0;
+}
+
+void chg_cpu_queue_cancel_stamp(queue_t *queue, stamp_t *stamp) {
+  pthread_mutex_lock(&queue->stamp_lock);
+  if (!stamp->nanoseconds)
+    TAILQ_REMOVE(&queue->stamps, stamp, link);
+  settle_stamps(queue);
+}
 
 /* ---- Running ---- */
 
@@ -75,6 +114,10 @@ static void run_through(queue_t *queue, uint64_t last) {
     if (overseer && ticket == last)
       overseer->end_stream();
     queue->completed = ticket;
+    if (queue->has_stamps) {
+      pthread_mutex_lock(&queue->stamp_lock);
+      settle_stamps(queue);
+    }
     if (ticket >= queue->wake_at) {
       queue->wake_at = UINT64_MAX;
       chg_cpu_bell_ring(&queue->progress, UINT64_MAX);
@@ -231,6 +274,8 @@ queue_t *chg_cpu_queue_create(void) {
     return NULL;
   memset(queue, 0, sizeof *queue);
   pthread_mutex_init(&queue->submit_lock, NULL);
+  pthread_mutex_init(&queue->stamp_lock, NULL);
+  TAILQ_INIT(&queue->stamps);
   queue->references = 1;
   queue->wake_at = UINT64_MAX;
   return queue;
@@ -254,6 +299,7 @@ queue_t *chg_cpu_queue_retain(queue_t *queue) {
 void chg_cpu_queue_release(queue_t *queue) {
   if (queue && --queue->references == 0) {
     pthread_mutex_destroy(&queue->submit_lock);
+    pthread_mutex_destroy(&queue->stamp_lock);
     free(queue);
   }
 }

@@ -6,6 +6,8 @@
 #include "gpu/cpu/executor.h"
 #include "gpu/cpu/threads.h"
 
+#include <sys/queue.h>
+
 enum { COMMAND_ALIGNMENT = 128 };
 
 typedef struct queue queue_t;
@@ -34,5 +36,16 @@ bool chg_cpu_queue_poll(queue_t *queue, uint64_t ticket);
 void chg_cpu_queue_wait(queue_t *queue, uint64_t ticket);
 /* Waits likewise, but runs the commands itself if nobody else has begun to. */
 void chg_cpu_queue_finish(queue_t *queue, uint64_t ticket);
+
+/* When a queue had run all the commands that it had been given. */
+typedef struct stamp {
+  uint64_t ticket, nanoseconds; /* the second is 0 while it is pending */
+  TAILQ_ENTRY(stamp) link;
+} stamp_t;
+
+/* Gives the ticket. A stamp is cancelled before it is used again or freed. */
+uint64_t chg_cpu_queue_stamp(queue_t *queue, stamp_t *stamp);
+uint64_t chg_cpu_queue_read_stamp(queue_t *queue, const stamp_t *stamp);
+void chg_cpu_queue_cancel_stamp(queue_t *queue, stamp_t *stamp);
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "gpu/cpu/queue.h"
 
-#include <sys/queue.h>
-
 struct gpu_stream {
   queue_t *queue;
   int device;
@@ -27,6 +25,8 @@ void chg_cpu_event_destroy(gpu_event_t *event);
 status_t chg_cpu_event_record(gpu_event_t *event, gpu_stream_t *stream);
 status_t chg_cpu_event_query(gpu_event_t *event, bool *done);
 status_t chg_cpu_event_wait(gpu_event_t *event);
+status_t chg_cpu_timer_create(int device, gpu_event_t **event);
+status_t chg_cpu_timer_elapsed(gpu_event_t *from, gpu_event_t *to, int64_t *ns);
 status_t chg_cpu_stream_follow(gpu_stream_t *stream, gpu_event_t *event);
 
 status_t chg_cpu_copy(gpu_stream_t *stream, gpu_place_t dst, gpu_place_t src, size_t size);

@@ -34,6 +34,7 @@ enum { CUDA_OLDEST_DRIVER = 11040 };
   X(DeviceTotalMem, 3020)                                                                          \
   X(EventCreate, 2000)                                                                             \
   X(EventDestroy, 4000)                                                                            \
+  X(EventElapsedTime, 2000)                                                                        \
   X(EventQuery, 2000)                                                                              \
   X(EventRecord, 2000)                                                                             \
   X(EventSynchronize, 2000)                                                                        \

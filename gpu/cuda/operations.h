@@ -4,8 +4,12 @@
 
 #include "gpu/vendor/operations.h"
 
+/* Only in a build with NVTX. */
+#define CUDA_FOR_EACH_RANGE_OPERATION(X) X(is_profiled) X(range_push) X(range_pop)
+
 #define CUDA_DECLARE(name) __typeof__(*chg_cuda_backend.name) chg_cuda_##name;
 VENDOR_FOR_EACH_OPERATION(CUDA_DECLARE)
+CUDA_FOR_EACH_RANGE_OPERATION(CUDA_DECLARE)
 #undef CUDA_DECLARE
 
 #endif

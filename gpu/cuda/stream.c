@@ -53,12 +53,28 @@ status_t chg_cuda_stream_follow(gpu_stream_t *stream, gpu_event_t *event) {
       "make a stream wait for an event");
 }
 
-status_t chg_cuda_event_create(int device, gpu_event_t **event) {
+static status_t create_event(int device, unsigned flags, gpu_event_t **event) {
   VENDOR_NEW(event, "an event", .device = device);
   CUevent native = NULL;
-  CUresult result = CUDA_CALL(device, CU.EventCreate(&native, CU_EVENT_DISABLE_TIMING));
+  CUresult result = CUDA_CALL(device, CU.EventCreate(&native, flags));
   (*event)->native = native;
   return VENDOR_KEEP_IF(event, cuda_check(result, "create an event"));
+}
+
+status_t chg_cuda_event_create(int device, gpu_event_t **event) {
+  return create_event(device, CU_EVENT_DISABLE_TIMING, event);
+}
+
+status_t chg_cuda_timer_create(int device, gpu_event_t **event) {
+  return create_event(device, CU_EVENT_DEFAULT, event);
+}
+
+status_t chg_cuda_timer_elapsed(gpu_event_t *from, gpu_event_t *to, int64_t *ns) {
+  float ms = 0;
+  TRY(cuda_check(CUDA_CALL(from->device, CU.EventElapsedTime(&ms, from->native, to->native)),
+                 "read a timer"));
+  *ns = vendor_nanoseconds(ms);
+  return CHPL_GPU_OK;
 }
 
 void chg_cuda_event_destroy(gpu_event_t *event) {

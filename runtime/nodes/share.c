@@ -51,6 +51,7 @@ static int theirs(int device) {
   X(status_t, stream_adopt, (int device, void *native, gpu_stream_t **stream), \
     (theirs(device), native, stream)) \
   X(status_t, event_create, (int device, gpu_event_t **event), (theirs(device), event)) \
+  X(status_t, timer_create, (int device, gpu_event_t **event), (theirs(device), event)) \
   X(status_t, copy, (gpu_stream_t *stream, gpu_place_t dst, gpu_place_t src, size_t size), \
     (stream, their_place(dst), their_place(src), size)) \
   X(status_t, prefetch, (gpu_stream_t *stream, const void *address, size_t size, int device), \

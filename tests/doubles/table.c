@@ -81,6 +81,36 @@ void a_graph_runs_only_when_launched(void) {
   backend->close(0);
 }
 
+static int64_t elapsed(gpu_event_t *from, gpu_event_t *to) {
+  int64_t ns;
+  SUCCEEDS(backend->timer_elapsed(from, to, &ns));
+  return ns;
+}
+
+/* The device reaches the first before the pause, and the second after it. */
+void timers_tell_when_they_were_reached(void) {
+  open_device();
+  gpu_stream_t *streams[2];
+  gpu_event_t *timers[2];
+  for (size_t i = 0; i < 2; i++) {
+    SUCCEEDS(backend->stream_create(0, &streams[i]));
+    SUCCEEDS(backend->timer_create(0, &timers[i]));
+    SUCCEEDS(backend->event_record(timers[i], streams[0]));
+  }
+  for (size_t i = 0; i < 2; i++) {
+    SUCCEEDS(backend->event_record(timers[i], streams[i]));
+    SUCCEEDS(backend->event_wait(timers[i]));
+    backend->stream_destroy(streams[i]);
+    usleep(10000);
+  }
+  assert_in_range(elapsed(timers[0], timers[1]), 9000000, INT64_C(9000000000));
+  assert_int_equal(elapsed(timers[1], timers[0]), -elapsed(timers[0], timers[1]));
+  assert_int_equal(elapsed(timers[0], timers[0]), 0);
+  for (size_t i = 0; i < 2; i++)
+    backend->event_destroy(timers[i]);
+  backend->close(0);
+}
+
 void managed_memory_is_prefetched_both_ways(void) {
   need_managed_memory();
   if (!open_and_describe().concurrent_managed)

@@ -1,5 +1,6 @@
 /* Streams, events, copies and sets on the CPU back end. */
 #include "gpu/cpu/device_limits.h"
+#include "gpu/cpu/threads.h"
 #include "tests/unit/cpu_support.h"
 
 #include <unistd.h>
@@ -120,6 +121,48 @@ static void an_event_waits_for_nothing_later(void **state) {
   OK(cpu.stream_wait(stream));
   assert_int_equal(gate.passed, 1);
   cpu.event_destroy(event);
+}
+
+/* Each reading is held between two of the same clock, however slow the machine is. */
+static void a_timer_notes_when_earlier_work_ended(void **state) {
+  (void)state;
+  gpu_event_t *idle, *behind, *dropped, *plain;
+  gate_t gate = {0}, later = {0};
+  int64_t ns;
+  OK(cpu.timer_create(0, &idle));
+  OK(cpu.timer_create(0, &behind));
+  OK(cpu.timer_create(0, &dropped));
+  OK(cpu.event_create(0, &plain));
+  assert_int_equal(cpu.timer_elapsed(idle, idle, &ns), CHPL_GPU_ERR_INVALID);
+  uint64_t before_idle = chg_cpu_nanoseconds();
+  OK(cpu.event_record(idle, stream));
+  uint64_t after_idle = chg_cpu_nanoseconds();
+  OK(cpu.event_record(plain, stream));
+  assert_int_equal(cpu.timer_elapsed(idle, plain, &ns), CHPL_GPU_ERR_INVALID);
+
+  launch_one(stream, &gate_kernel, &gate);
+  OK(cpu.event_record(behind, stream));
+  OK(cpu.event_record(dropped, stream));
+  OK(cpu.event_record(behind, stream));
+  cpu.event_destroy(dropped);
+  launch_one(stream, &gate_kernel, &later);
+  assert_int_equal(cpu.timer_elapsed(idle, behind, &ns), CHPL_GPU_ERR_INVALID);
+  usleep(2000);
+  uint64_t before_end = chg_cpu_nanoseconds();
+  gate.open = 1;
+  assert_true(await_value(&later.arrived, 1));
+  uint64_t after_end = chg_cpu_nanoseconds();
+  usleep(2000);
+  later.open = 1;
+  OK(cpu.stream_wait(stream));
+
+  OK(cpu.timer_elapsed(idle, behind, &ns));
+  assert_in_range(ns, before_end - after_idle, after_end - before_idle);
+  OK(cpu.timer_elapsed(behind, idle, &ns));
+  assert_true(ns < 0);
+  cpu.event_destroy(idle);
+  cpu.event_destroy(behind);
+  cpu.event_destroy(plain);
 }
 
 /* ---- Many threads, and a full queue ---- */
@@ -254,6 +297,7 @@ int main(void) {
       ON_MANY_CORES(work_starts_though_nobody_waits),
       ON_MANY_CORES(a_follower_keeps_the_recording_it_was_given),
       ON_ONE_CORE(an_event_waits_for_nothing_later),
+      ON_MANY_CORES(a_timer_notes_when_earlier_work_ended),
       ON_ONE_CORE(launches_keep_their_order_and_parameters),
       ON_MANY_CORES(launches_keep_their_order_and_parameters),
       ON_MANY_CORES(transfers_match_memcpy_and_memset),

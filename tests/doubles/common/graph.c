@@ -72,7 +72,7 @@ int dbl_graph_instantiate(dbl_graph_t *captured, dbl_graph_t **ready) {
   DBL_TRY(dbl_object_check(&captured_class, captured));
   *ready = dbl_object_new(&ready_class, captured->object.context, sizeof **ready);
   (*ready)->nodes = captured->nodes;
-  (*ready)->last_launch = dbl_event_create(captured->object.context);
+  (*ready)->last_launch = dbl_event_create(captured->object.context, false);
   captured->nodes->references++;
   return DBL_OK;
 }

@@ -20,6 +20,7 @@ typedef struct piece {
   mark_t after;
   dbl_work_t work;
   void *argument;
+  dbl_event_t *timer; /* which notes the time of this piece, unless it has moved on */
   STAILQ_ENTRY(piece) link;
 } piece_t;
 
@@ -36,6 +37,9 @@ struct dbl_stream {
 struct dbl_event {
   dbl_object_t object;
   mark_t mark;
+  bool is_timer;
+  piece_t *stamp; /* a timer's own piece of work, until that has run */
+  struct timespec time;
 };
 
 static uint64_t pending_everywhere;
@@ -90,6 +94,10 @@ static void run_piece(dbl_stream_t *stream, piece_t *piece) {
     if (failure)
       dbl_lost[context->device] = failure;
   }
+  if (piece->timer) {
+    clock_gettime(CLOCK_MONOTONIC, &piece->timer->time);
+    piece->timer->stamp = NULL;
+  }
   STAILQ_REMOVE_HEAD(&stream->pieces, link);
   let_go(piece->after.stream);
   free(piece->argument);
@@ -117,7 +125,7 @@ static void *serve(void *argument) {
   return NULL;
 }
 
-static void queue(dbl_stream_t *stream, piece_t contents) {
+static piece_t *queue(dbl_stream_t *stream, piece_t contents) {
   piece_t *piece = dbl_new(sizeof *piece);
   *piece = contents;
   STAILQ_INSERT_TAIL(&stream->pieces, piece, link);
@@ -132,6 +140,7 @@ static void queue(dbl_stream_t *stream, piece_t contents) {
       dbl_needed(NULL);
   }
   pthread_cond_signal(&stream->wake);
+  return piece;
 }
 
 void dbl_stream_queue(dbl_stream_t *stream, dbl_work_t work, void *argument) {
@@ -239,15 +248,23 @@ int dbl_stream_wait(dbl_stream_t *stream) {
 
 /* ---- Events ---- */
 
+static void forget_recording(dbl_event_t *event) {
+  if (event->stamp)
+    event->stamp->timer = NULL;
+  let_go(event->mark.stream);
+}
+
 static void destroy_event(dbl_object_t *object) {
-  let_go(((dbl_event_t *)object)->mark.stream);
+  forget_recording((dbl_event_t *)object);
   free(object);
 }
 
 static const dbl_class_t event_class = {"event", destroy_event};
 
-dbl_event_t *dbl_event_create(dbl_context_t *context) {
-  return dbl_object_new(&event_class, context, sizeof(dbl_event_t));
+dbl_event_t *dbl_event_create(dbl_context_t *context, bool is_timer) {
+  dbl_event_t *event = dbl_object_new(&event_class, context, sizeof *event);
+  event->is_timer = is_timer;
+  return event;
 }
 
 int dbl_event_destroy(dbl_event_t *event) {
@@ -263,9 +280,10 @@ int dbl_event_record(dbl_event_t *event, dbl_stream_t *stream) {
   DBL_TRY(check_both(stream, event));
   if (event->object.context != stream->object.context)
     return dbl_violation(DBL_INVALID_HANDLE, "the event and the stream are of different contexts");
-  dbl_stream_t *earlier = event->mark.stream;
+  forget_recording(event);
+  if (event->is_timer)
+    event->stamp = queue(stream, (piece_t){.timer = event});
   event->mark = hold(end_of(stream));
-  let_go(earlier);
   return DBL_OK;
 }
 
@@ -277,6 +295,26 @@ int dbl_event_query(dbl_event_t *event) {
 int dbl_event_wait(dbl_event_t *event) {
   DBL_TRY(dbl_object_check(&event_class, event));
   return wait_for(event->object.context, event->mark);
+}
+
+static int check_has_time(const dbl_event_t *event) {
+  DBL_TRY(dbl_object_check(&event_class, event));
+  if (!event->is_timer)
+    return dbl_violation(DBL_INVALID_HANDLE, "the event was made without timing");
+  if (!event->mark.stream)
+    return dbl_violation(DBL_INVALID_HANDLE, "the event was never recorded");
+  DBL_TRY(dbl_lost[event->object.context->device]);
+  return event->stamp ? dbl_violation(DBL_NOT_READY, "the event is not done") : DBL_OK;
+}
+
+int dbl_event_elapsed(dbl_event_t *from, dbl_event_t *to, float *milliseconds) {
+  DBL_TRY(check_has_time(from));
+  DBL_TRY(check_has_time(to));
+  if (from->object.context != to->object.context)
+    return dbl_violation(DBL_INVALID_HANDLE, "the events are of different contexts");
+  *milliseconds = (float)((double)(to->time.tv_sec - from->time.tv_sec) * 1e3 +
+                          (double)(to->time.tv_nsec - from->time.tv_nsec) / 1e6);
+  return DBL_OK;
 }
 
 int dbl_stream_follow(dbl_stream_t *stream, dbl_event_t *event) {

@@ -35,11 +35,13 @@ int dbl_prefetch(dbl_stream_t *stream, const void *address, size_t size, int dev
 int dbl_call_back(dbl_stream_t *stream, void (*function)(void *), void *argument);
 
 /* An event that was never recorded is complete. */
-dbl_event_t *dbl_event_create(dbl_context_t *context);
+dbl_event_t *dbl_event_create(dbl_context_t *context, bool is_timer);
 int dbl_event_destroy(dbl_event_t *event);
 int dbl_event_record(dbl_event_t *event, dbl_stream_t *stream);
 int dbl_event_query(dbl_event_t *event);
 int dbl_event_wait(dbl_event_t *event);
+/* Both must be timers of one context, and done. */
+int dbl_event_elapsed(dbl_event_t *from, dbl_event_t *to, float *milliseconds);
 int dbl_stream_follow(dbl_stream_t *stream, dbl_event_t *event);
 
 /* Waits for all of the context's streams. */

@@ -9,6 +9,8 @@
 /* Some versions of the header lack these, or rename them. */
 /* NOLINTBEGIN(readability-redundant-declaration) */
 CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned int flags, CUdevice dev);
+CUresult cuEventElapsedTime_v1(float *pMilliseconds, CUevent hStart,
+                               CUevent hEnd) __asm__("cuEventElapsedTime");
 CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
                             size_t *paramSize);
 CUresult cuMemPrefetchAsync_v1(CUdeviceptr devPtr, size_t count, CUdevice dstDevice,

@@ -126,9 +126,8 @@ CUresult cuGraphExecDestroy(CUgraphExec hGraphExec) {
 }
 
 CUresult cuEventCreate(CUevent *phEvent, unsigned int Flags) {
-  (void)Flags;
   CUDA_ENTRY(CONTEXT | ALLOCATES);
-  *phEvent = (CUevent)dbl_event_create(cuda_current());
+  *phEvent = (CUevent)dbl_event_create(cuda_current(), !(Flags & CU_EVENT_DISABLE_TIMING));
   return CUDA_SUCCESS;
 }
 
@@ -150,4 +149,9 @@ CUresult cuEventQuery(CUevent hEvent) {
 CUresult cuEventSynchronize(CUevent hEvent) {
   CUDA_ENTRY(CONTEXT | FALLIBLE | UNSAFE);
   return dbl_event_wait((dbl_event_t *)hEvent);
+}
+
+CUresult cuEventElapsedTime_v1(float *pMilliseconds, CUevent hStart, CUevent hEnd) {
+  CUDA_ENTRY(CONTEXT | FALLIBLE | UNSAFE);
+  return dbl_event_elapsed((dbl_event_t *)hStart, (dbl_event_t *)hEnd, pMilliseconds);
 }

@@ -31,7 +31,7 @@
   X(cuThreadExchangeStreamCaptureMode, 10010, ) X(cuStreamBeginCapture, 10010, _v2) \
   X(cuStreamEndCapture, 10000, ) X(cuGraphInstantiateWithFlags, 11040, ) X(cuGraphUpload, 11010, ) \
   X(cuGraphLaunch, 10000, ) X(cuGraphDestroy, 10000, ) X(cuGraphExecDestroy, 10000, ) \
-  X(cuMemPrefetchAsync, 8000, _v1)
+  X(cuMemPrefetchAsync, 8000, _v1) X(cuEventElapsedTime, 2000, _v1)
 
 #define FOR_EACH_WRONG(X) \
   X(cuCtxCreate, 2000, ) X(cuCtxCreate, 11040, _v3) X(cuCtxCreate, 12050, _v4) \
@@ -41,7 +41,7 @@
   X(cuMemAlloc, 2000, ) X(cuMemAllocHost, 2000, ) X(cuMemFree, 2000, ) X(cuMemGetInfo, 2000, ) \
   X(cuMemHostGetDevicePointer, 2020, ) X(cuMemHostRegister, 4000, ) X(cuModuleGetGlobal, 2000, ) \
   X(cuStreamDestroy, 2000, ) X(cuStreamGetCtx, 12050, _v2) X(cuStreamBeginCapture, 10000, ) \
-  X(cuMemPrefetchAsync, 12020, _v2)
+  X(cuMemPrefetchAsync, 12020, _v2) X(cuEventElapsedTime, 12080, _v2)
 
 /* The primary context is shared, so nobody may call these. */
 #define FOR_EACH_FORBIDDEN(X) \

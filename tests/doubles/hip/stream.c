@@ -69,8 +69,8 @@ hipError_t hipMemPrefetchAsync(const void *dev_ptr, size_t count, int device, hi
 /* ---- Events ---- */
 
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
-  (void)flags;
-  ANSWER(ALLOCATES, (*event = (hipEvent_t)dbl_event_create(hip_current()), DBL_OK));
+  bool is_timer = !(flags & hipEventDisableTiming);
+  ANSWER(ALLOCATES, (*event = (hipEvent_t)dbl_event_create(hip_current(), is_timer), DBL_OK));
 }
 
 hipError_t hipEventDestroy(hipEvent_t event) {
@@ -87,6 +87,10 @@ hipError_t hipEventQuery(hipEvent_t event) {
 
 hipError_t hipEventSynchronize(hipEvent_t event) {
   ANSWER(FALLIBLE | UNSAFE, dbl_event_wait((dbl_event_t *)event));
+}
+
+hipError_t hipEventElapsedTime(float *ms, hipEvent_t start, hipEvent_t stop) {
+  ANSWER(FALLIBLE | UNSAFE, dbl_event_elapsed((dbl_event_t *)start, (dbl_event_t *)stop, ms));
 }
 
 /* ---- Graphs ---- */

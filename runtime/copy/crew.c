@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "runtime/core/wait.h"
@@ -46,12 +45,6 @@ static void do_slice(chore_t *chore) {
   chore->done += size; /* from here on it may be gone */
 }
 
-static int64_t now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void sleep_until_needed(void) {
   pthread_mutex_lock(&lock);
   if (!queue && !stopping)
@@ -64,16 +57,16 @@ static void sleep_until_needed(void) {
 }
 
 static void *work(void *unused) {
-  for (int64_t last_busy = now_ns(); !stopping;) {
+  for (uint64_t last_busy = chg_now_ns(); !stopping;) {
     if (has_work && pthread_mutex_trylock(&lock) == 0) {
       if (queue)
         do_slice(queue);
       else
         pthread_mutex_unlock(&lock);
-      last_busy = now_ns();
-    } else if (now_ns() - last_busy > AWAKE_NS) {
+      last_busy = chg_now_ns();
+    } else if (chg_now_ns() - last_busy > AWAKE_NS) {
       sleep_until_needed();
-      last_busy = now_ns();
+      last_busy = chg_now_ns();
     }
   }
   return unused;

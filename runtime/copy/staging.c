@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "runtime/copy/copy.h"
-#include "runtime/copy/crew.h"
 #include "runtime/core/wait.h"
 #include "runtime/memory/block.h"
 
@@ -127,8 +125,6 @@ void chg_stage_give_back(stage_t *stage) {
 
 /* The buffers go with all other blocks. */
 void chg_staging_release_all(void) {
-  chg_views_release_all();
-  chg_crew_stop();
   for (int i = 0; i < chg_runtime.device_count; i++) {
     for (size_t k = 0; k < STAGES_PER_DEVICE; k++)
       if (stages[i][k].event)

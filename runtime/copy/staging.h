@@ -31,7 +31,6 @@ status_t chg_stage_mark(stage_t *stage, lane_t *lane, bool with_event);
 status_t chg_stage_wait(stage_t *stage);
 /* The next taker gets it once the marked work is done. */
 void chg_stage_give_back(stage_t *stage);
-/* Ends all that copies keep: these buffers, the crew and the host views. */
 void chg_staging_release_all(void);
 
 static inline gpu_place_t chg_pinned_place(const lane_t *lane, char *bytes) {

@@ -22,6 +22,11 @@ status_t chg_device_use(const task_t *task, int index, device_t **device);
 status_t chg_device_result(device_t *device, status_t status);
 status_t chg_device_require_alive(const device_t *device);
 
+/* For a call that only releases: it goes on, and leaves a kernel's fault to a call that waits. */
+static inline status_t chg_unless_lost(status_t status) {
+  return status == CHPL_GPU_ERR_DEVICE_LOST ? CHPL_GPU_OK : status;
+}
+
 /* Blocks the thread until the work of every library on the device is done. */
 status_t chg_device_synchronize(device_t *device);
 /* A driver fails that wait, and the capture too, while a graph is being captured. */

@@ -39,9 +39,7 @@ static status_t destroy_stream(task_t *task, stream_t *stream) {
     return CHPL_GPU_OK;
   TRY(chg_require_running(task));
   TRY(chg_handle_check(&chg_explicit_streams, stream));
-  status_t status = chg_stream_wait(stream, ticket_now(stream));
-  if (status != CHPL_GPU_ERR_DEVICE_LOST)
-    TRY(status);
+  TRY(chg_unless_lost(chg_stream_wait(stream, ticket_now(stream))));
   chg_handle_revoke(&stream->handle);
   if (task->chosen == stream)
     chg_task_choose_stream(task, NULL);

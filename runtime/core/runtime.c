@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "runtime/check/check.h"
+#include "runtime/copy/copy.h"
+#include "runtime/copy/crew.h"
 #include "runtime/copy/staging.h"
 #include "runtime/core/backends.h"
 #include "runtime/core/event.h"
@@ -115,6 +117,8 @@ static void stop(void) {
   chg_images_unload_all();
   chg_events_release_all();
   chg_lanes_release_all();
+  chg_views_release_all();
+  chg_crew_stop();
   chg_staging_release_all();
   chg_streams_release_all();
   chg_registrations_release_all();

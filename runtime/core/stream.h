@@ -62,6 +62,8 @@ void chg_stream_advance(stream_t *stream, ticket_t ticket);
 status_t chg_poll(moment_t moment, bool *done);
 /* The same for one who does not wait. It leaves alone the work that checked mode holds back. */
 status_t chg_glance(moment_t moment, bool *done);
+/* Polls until then, and lets other tasks run meanwhile. */
+status_t chg_await(moment_t moment);
 /* These two are for holders. The second keeps the thread, and waits for all work so far. */
 status_t chg_stream_wait(stream_t *stream, ticket_t ticket);
 status_t chg_stream_block(stream_t *stream);

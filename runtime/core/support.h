@@ -3,6 +3,7 @@
 #define CHG_SUPPORT_H
 
 #include <sys/param.h>
+#include <time.h>
 
 #include "gpu/backend.h"
 
@@ -14,6 +15,12 @@ static inline size_t round_up(size_t value, size_t power_of_two) {
 
 static inline uint64_t divide_up(uint64_t value, uint64_t by) {
   return value / by + (value % by != 0);
+}
+
+static inline uint64_t chg_now_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 /* Makes room for `count` items in a malloc'd array, given the address of its pointer. */

@@ -99,18 +99,20 @@ status_t chg_stream_block(stream_t *stream) {
   return CHPL_GPU_OK;
 }
 
-status_t chg_stream_wait(stream_t *stream, ticket_t ticket) {
-  moment_t moment = {stream, ticket};
-  if (chg_known_done(moment))
-    return CHPL_GPU_OK;
-  if (chg_waits_block())
-    return chg_stream_block(stream);
+status_t chg_await(moment_t moment) {
   for (patience_t patience = {0};; chg_pause(&patience)) {
     bool done;
     TRY(chg_poll(moment, &done));
     if (done)
       return CHPL_GPU_OK;
   }
+}
+
+status_t chg_stream_wait(stream_t *stream, ticket_t ticket) {
+  moment_t moment = {stream, ticket};
+  if (chg_known_done(moment))
+    return CHPL_GPU_OK;
+  return chg_waits_block() ? chg_stream_block(stream) : chg_await(moment);
 }
 
 static void yield_until_done(stream_t *stream, void *device) {

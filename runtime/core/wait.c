@@ -19,9 +19,7 @@ static void relax(void) {
 }
 
 void chg_pause(patience_t *patience) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+  uint64_t now_ns = chg_now_ns();
   if (!patience->began_ns)
     patience->began_ns = now_ns;
   uint64_t waited = patience->waited_ns = now_ns - patience->began_ns;

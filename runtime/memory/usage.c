@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "runtime/core/task.h"
 #include "runtime/memory/arenas.h"
@@ -48,9 +47,7 @@ static uint64_t find_peak(const device_t *device) {
 
 /* Looking disturbs every heap, so of threads that allocate at once only one does it. */
 void chg_usage_seek_peak(const device_t *device) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+  uint64_t now_ns = chg_now_ns();
   if (!pthread_equal(PEEK(peaks[device->index].seeker), pthread_self()) &&
       now_ns < PEEK(peaks[device->index].sought_ns) + TURN_NS)
     return;

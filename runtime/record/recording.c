@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/core/wait.h"
 #include "runtime/memory/block.h"
 
 handle_kind_t chg_recordings = {.noun = "recording",
@@ -66,13 +65,7 @@ static status_t free_recording(task_t *task, recording_t *recording) {
   TRY(chg_require_running(task));
   TRY(chg_handle_check(&chg_recordings, recording));
   REQUIRE(recording->is_complete, "%p was freed already", (void *)recording);
-  bool done = false;
-  status_t status = CHPL_GPU_OK;
-  for (patience_t patience = {0}; !(status = chg_poll(recording->last_replay, &done)) && !done;)
-    chg_pause(&patience);
-  /* A kernel's fault is for a call that waits to raise. */
-  if (status != CHPL_GPU_ERR_DEVICE_LOST)
-    TRY(status);
+  TRY(chg_unless_lost(chg_await(recording->last_replay)));
   release(recording);
   return CHPL_GPU_OK;
 }

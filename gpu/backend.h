@@ -125,6 +125,7 @@ typedef struct {
   /* Everything below needs its devices open. All that was made on one goes before `close`. */
   status_t (*open)(int device);
   void (*close)(int device);
+  /* It first lets other threads reach their `graph_end`, so they must not wait for this one. */
   status_t (*synchronize)(int device);
   /* One way. Asking for the present state is no error. */
   status_t (*set_peer_access)(int device, int peer, bool enable);
@@ -174,7 +175,8 @@ typedef struct {
   status_t (*prefetch)(gpu_stream_t *stream, const void *address, size_t size, int device);
 
   /* Between begin and end, the copies, sets and launches on an idle stream that nobody else uses
-   * are kept, not run. `graph_end` ends that even if it fails. */
+   * are kept, not run. `graph_end` ends that even if it fails. `graph_begin` never waits: it fails
+   * while another thread is in `synchronize`, perhaps of another device, and may be tried again. */
   status_t (*graph_begin)(gpu_stream_t *stream);
   status_t (*graph_end)(gpu_stream_t *stream, gpu_graph_t **graph);
   /* Queued, on any stream of the same device. */

@@ -181,9 +181,9 @@ void chg_amd_close(int device) {
 }
 
 status_t chg_amd_synchronize(int device) {
-  chg_turn_begin(AMD_ALL_DEVICES, TURN_DEVICE_WAIT);
+  chg_device_wait_begin(AMD_ALL_DEVICES);
   hipError_t result = HIP_CALL(device, HIP.DeviceSynchronize());
-  chg_turn_end(AMD_ALL_DEVICES, TURN_DEVICE_WAIT);
+  chg_device_wait_end(AMD_ALL_DEVICES);
   return hip_check(result, "wait for the device");
 }
 

@@ -6,11 +6,11 @@
 #include "gpu/vendor/objects.h"
 
 status_t chg_amd_graph_begin(gpu_stream_t *stream) {
-  chg_turn_begin(AMD_ALL_DEVICES, TURN_CAPTURE);
+  TRY(chg_capture_begin(AMD_ALL_DEVICES));
   hipError_t result =
       HIP_CALL(stream->device, HIP.StreamBeginCapture(stream->native, hipStreamCaptureModeRelaxed));
   if (result != hipSuccess)
-    chg_turn_end(AMD_ALL_DEVICES, TURN_CAPTURE);
+    chg_capture_end(AMD_ALL_DEVICES);
   return hip_check(result, "begin a graph");
 }
 
@@ -25,7 +25,7 @@ static status_t instantiate(int device, hipGraph_t captured, gpu_graph_t **graph
 status_t chg_amd_graph_end(gpu_stream_t *stream, gpu_graph_t **graph) {
   hipGraph_t captured = NULL;
   hipError_t result = HIP_CALL(stream->device, HIP.StreamEndCapture(stream->native, &captured));
-  chg_turn_end(AMD_ALL_DEVICES, TURN_CAPTURE);
+  chg_capture_end(AMD_ALL_DEVICES);
   TRY(hip_check(result, "end a graph"));
   status_t status = instantiate(stream->device, captured, graph);
   (void)HIP_CALL(stream->device, HIP.GraphDestroy(captured));

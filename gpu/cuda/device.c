@@ -140,9 +140,9 @@ void chg_cuda_close(int device) {
 }
 
 status_t chg_cuda_synchronize(int device) {
-  chg_turn_begin(device, TURN_DEVICE_WAIT);
+  chg_device_wait_begin(device);
   CUresult result = CUDA_CALL(device, CU.CtxSynchronize());
-  chg_turn_end(device, TURN_DEVICE_WAIT);
+  chg_device_wait_end(device);
   return cuda_check(result, "wait for the device");
 }
 

@@ -6,11 +6,11 @@
 
 /* The relaxed mode forbids nothing to other threads, and lets any thread end the capture. */
 status_t chg_cuda_graph_begin(gpu_stream_t *stream) {
-  chg_turn_begin(stream->device, TURN_CAPTURE);
+  TRY(chg_capture_begin(stream->device));
   CUresult result = CUDA_CALL(
       stream->device, CU.StreamBeginCapture(stream->native, CU_STREAM_CAPTURE_MODE_RELAXED));
   if (result != CUDA_SUCCESS)
-    chg_turn_end(stream->device, TURN_CAPTURE);
+    chg_capture_end(stream->device);
   return cuda_check(result, "begin a graph");
 }
 
@@ -39,7 +39,7 @@ static status_t make_graph(gpu_stream_t *stream, CUgraph captured, gpu_graph_t *
 status_t chg_cuda_graph_end(gpu_stream_t *stream, gpu_graph_t **graph) {
   CUgraph captured = NULL;
   CUresult result = CUDA_CALL(stream->device, CU.StreamEndCapture(stream->native, &captured));
-  chg_turn_end(stream->device, TURN_CAPTURE);
+  chg_capture_end(stream->device);
   TRY(cuda_check(result, "end a graph"));
   status_t status = make_graph(stream, captured, graph);
   (void)CUDA_CALL(stream->device, CU.GraphDestroy(captured));

@@ -1,6 +1,7 @@
 #include "tests/doubles/table.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -78,6 +79,46 @@ void a_graph_runs_only_when_launched(void) {
   backend->stream_destroy(other);
   backend->free(0, GPU_MEMORY_DEVICE, device);
   backend->free(0, GPU_MEMORY_PINNED, pinned);
+  backend->close(0);
+}
+
+static atomic_bool wait_has_ended;
+
+static void *wait_and_tell(void *status) {
+  wait_for_device(status);
+  wait_has_ended = true;
+  return NULL;
+}
+
+/* The first capture holds the wait up, which stands for a kernel that needs a later launch. */
+void a_capture_is_refused_during_a_wait_and_not_after(void) {
+  if (!open_and_describe().graphs)
+    skip_because("this driver has no graphs");
+  gpu_stream_t *first, *second;
+  gpu_graph_t *graph;
+  SUCCEEDS(backend->stream_create(0, &first));
+  SUCCEEDS(backend->stream_create(0, &second));
+  SUCCEEDS(backend->graph_begin(first));
+  pthread_t waiter;
+  status_t waited;
+  assert_int_equal(pthread_create(&waiter, NULL, wait_and_tell, &waited), 0);
+  for (int tries = 0; backend->graph_begin(second) == CHPL_GPU_OK; tries++) {
+    SUCCEEDS(backend->graph_end(second, &graph));
+    backend->graph_destroy(graph);
+    assert_true(tries < 10000);
+    usleep(1000);
+  }
+  assert_contains(message, "another thread waits for the device");
+  assert_false(wait_has_ended);
+  SUCCEEDS(backend->graph_end(first, &graph));
+  pthread_join(waiter, NULL);
+  SUCCEEDS(waited);
+  backend->graph_destroy(graph);
+  SUCCEEDS(backend->graph_begin(second));
+  SUCCEEDS(backend->graph_end(second, &graph));
+  backend->graph_destroy(graph);
+  backend->stream_destroy(first);
+  backend->stream_destroy(second);
   backend->close(0);
 }
 

@@ -259,6 +259,7 @@ int main(int argc, char **argv) {
       ISOLATED(closing_leaves_no_dead_context_current),
       ISOLATED(only_the_primary_contexts_streams_are_adopted),
       ISOLATED(a_graph_runs_only_when_launched),
+      ISOLATED(a_capture_is_refused_during_a_wait_and_not_after),
       ISOLATED(timers_tell_when_they_were_reached),
       ISOLATED(managed_memory_is_prefetched_both_ways),
       ISOLATED(ptx_loads_as_editors_save_it),

@@ -212,6 +212,7 @@ int main(int argc, char **argv) {
                .settings = "GPU_DOUBLE_MINOR=7 GPU_DOUBLE_REGISTERS_IN_PLACE=0"),
       ISOLATED(only_its_own_devices_streams_are_adopted, .settings = "GPU_DOUBLE_DEVICES=2"),
       ISOLATED(a_graph_runs_only_when_launched),
+      ISOLATED(a_capture_is_refused_during_a_wait_and_not_after),
       ISOLATED(timers_tell_when_they_were_reached),
       ISOLATED(managed_memory_is_prefetched_both_ways),
       ISOLATED(code_loads_from_any_address),

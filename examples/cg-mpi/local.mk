@@ -1,11 +1,9 @@
 # The distributed solver; tests/mpi/run runs it.
 
-KERNEL_FILES += examples/cg-mpi/slab.gpu.c
-
 if HAVE_MPI
 noinst_PROGRAMS += examples/cg-mpi/cg-mpi
 examples_cg_mpi_cg_mpi_SOURCES = examples/cg-mpi/main.c examples/cg-mpi/slab.c \
   examples/cg-mpi/slab.h $(CG_SOLVER)
-examples_cg_mpi_cg_mpi_LDADD = examples/cg-mpi/slab.gpu.o examples/cg/kernels.gpu.o \
-  libchplgpu-mpi.la libchplgpu.la $(MPI_LIBS) -lm
+examples_cg_mpi_cg_mpi_LDADD = examples/cg/kernels.gpu.o libchplgpu-mpi.la \
+  libchplgpu.la $(MPI_LIBS) -lm
 endif

@@ -94,20 +94,15 @@ int main(int argc, char **argv) {
     printf("problem: %ld^3 points on %d rank(s) (%s, %s)\n", size, ranks, chpl_gpu_backend_name(),
            chpl_gpu_mem_strategy_name());
   slab_t slab = slab_create(size);
-  slab_solve(&slab, 1, NULL); /* keeps each kernel's loading out of the time */
+  cg_solve(&slab.cg, 1, NULL); /* keeps each kernel's loading out of the time */
   double start = MPI_Wtime();
-  cg_progress_t last = slab_solve(&slab, MAX_ITERATIONS, keep_residual);
+  cg_progress_t last = cg_solve(&slab.cg, MAX_ITERATIONS, keep_residual);
   double seconds = MPI_Wtime() - start, error = slab_error(&slab);
   if (rank == 0)
     printf("error: %.3e (the largest, against the known solution)\n"
            "speed: %.2f GFLOP/s (%.3f s)\n",
-           error,
-           1e-9 *
-               cg_operations(&(cg_problem_t){.size = size, .rows = size * size * size},
-                             last.iterations) /
-               seconds,
-           seconds);
-  slab_destroy(&slab);
+           error, 1e-9 * cg_operations(&slab.cg, last.iterations) / seconds, seconds);
+  cg_destroy(&slab.cg);
   bool differs = compare && rank == 0 && !matches_single_rank(size, last.iterations);
   chpl_gpu_mpi_finalize();
   chpl_gpu_finalize();

@@ -6,13 +6,23 @@
 
 #include "layout.h"
 
-/* A parallel loop at this line. The arguments are the addresses of the kernel's. */
-#define FORALL(problem, kernel, threads, ...)                                                      \
-  launch(kernel, threads, (void *[]){__VA_ARGS__},                                                 \
-         (int)(sizeof((void *[]){__VA_ARGS__}) / sizeof(void *)), __LINE__, (problem)->file)
+/* The `ln` and `fn` of this place, for errors and profiles. */
+#define HERE __LINE__, this_file(__FILE__)
 
-#define NEW_ARRAY(problem, type, count)                                                            \
-  chpl_gpu_mem_array_alloc((size_t)(count) * sizeof(type), 0, __LINE__, (problem)->file)
+/* A parallel loop at this line. The arguments are the addresses of the kernel's. */
+#define FORALL(kernel, threads, ...)                                                               \
+  launch(kernel, threads, (void *[]){__VA_ARGS__},                                                 \
+         (int)(sizeof((void *[]){__VA_ARGS__}) / sizeof(void *)), HERE)
+
+#define NEW_ARRAY(type, count) chpl_gpu_mem_array_alloc((size_t)(count) * sizeof(type), 0, HERE)
+
+/* Each source file has its own copy of this function, and so of the index. */
+static inline int32_t this_file(const char *name) {
+  static int32_t index;
+  if (!index)
+    index = chpl_gpu_register_filename(name);
+  return index;
+}
 
 static inline void launch(const char *kernel, int64_t threads, void **args, int arg_count,
                           int32_t line, int32_t file) {

@@ -13,11 +13,13 @@ static int inside(int64_t coordinate, int64_t size) {
   return coordinate >= 0 && coordinate < size;
 }
 
-/* HPCG's problem: 26 on the diagonal, -1 for each neighbour, and a solution of all ones. */
+/* HPCG's problem: 26 on the diagonal, -1 for each neighbour, and a solution of all ones. These
+ * are the rows of the planes from `first_plane` on, and columns count from the first of them. */
 CHPL_GPU_KERNEL void cg_assemble(double *restrict values, int32_t *restrict columns,
-                                 double *restrict b, int64_t size) {
+                                 double *restrict b, int64_t size, int64_t first_plane,
+                                 int64_t rows) {
   int64_t row = chpl_gpu_global_id();
-  if (row >= size * size * size)
+  if (row >= rows)
     return;
   double row_sum = 0;
   for (int64_t k = 0; k < CG_ROW_ENTRIES; k++) {
@@ -26,7 +28,7 @@ CHPL_GPU_KERNEL void cg_assemble(double *restrict values, int32_t *restrict colu
     int64_t z = row / size / size + k / 9 - 1;
     int64_t column = row;
     double value = 0;
-    if (inside(x, size) && inside(y, size) && inside(z, size)) {
+    if (inside(x, size) && inside(y, size) && inside(first_plane + z, size)) {
       column = (z * size + y) * size + x;
       value = column == row ? 26 : -1;
     }

@@ -12,7 +12,9 @@
   X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuLaunchKernel) \
   X(cuMemAlloc) X(cuMemFree) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) \
   X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
-  X(cuGraphDestroy) X(cuGraphExecDestroy) X(cuCtxGetCurrent)
+  X(cuGraphDestroy) X(cuGraphExecDestroy) X(cuCtxGetCurrent) X(cuMemcpy2DAsync) \
+  X(cuMemAllocAsync) X(cuMemFreeAsync) X(cuDeviceGetDefaultMemPool) X(cuMemPoolSetAttribute) \
+  X(cuPointerGetAttribute)
 /* clang-format on */
 
 typedef struct {

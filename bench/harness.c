@@ -141,17 +141,21 @@ static void print_row(const row_t *row) {
   }
 }
 
+double bench_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static double time_round(const bench_job_t *job, const bench_side_t *side) {
-  struct timespec start;
-  struct timespec end;
   side->prepare(side->state);
-  clock_gettime(CLOCK_MONOTONIC, &start);
+  double start = bench_seconds();
   side->run(side->state);
-  clock_gettime(CLOCK_MONOTONIC, &end);
+  double seconds = bench_seconds() - start;
   if (!side->verify(side->state))
     errx(EXIT_FAILURE, "%s: wrong result from %s", job->name,
          side == &job->ours ? "chpl-gpu" : side->name);
-  return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+  return seconds;
 }
 
 static int compare_reals(const void *left, const void *right) {

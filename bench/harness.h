@@ -52,11 +52,21 @@ void bench_amounts(const char *name, const char *unit, double ours, const char *
 /* Idle threads spin for a while, and neither side's may do so during the other's round. */
 void bench_wait_until_threads_sleep(void);
 
+/* On the monotonic clock. */
+double bench_seconds(void);
+
 /* One seeded sequence, for the main thread. */
 uint64_t bench_random(void);
 double bench_random_real(void); /* in [1, 2) */
 
 /* Ends the program if there is no room. */
 void *bench_alloc(size_t bytes);
+
+/* Defines `name` as the bytes of a file in the build folder. */
+#define BENCH_EMBED(name, path)                                                                    \
+  __asm__(".pushsection .rodata\n.balign 16\n.globl " #name "\n" #name ": .incbin \"" path         \
+          "\"\n" #name "_end:\n.popsection");                                                      \
+  extern const char(name)[], name##_end[]
+#define BENCH_EMBEDDED_SIZE(name) ((uintptr_t)name##_end - (uintptr_t)(name))
 
 #endif

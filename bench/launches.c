@@ -6,16 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-__asm__(".pushsection .rodata\n"
-        ".balign 16\n"
-        ".globl fold_fatbin\n"
-        "fold_fatbin: .incbin \"bench/fold.cu.fatbin\"\n"
-        "fold_fatbin_end:\n"
-        ".popsection");
-extern const char fold_fatbin_end[];
+BENCH_EMBED(fold_fatbin, "bench/fold.cu.fatbin");
 
 launches_t *launches_create(void) {
-  chpl_gpu_register_image(fold_fatbin, (uintptr_t)fold_fatbin_end - (uintptr_t)fold_fatbin);
+  chpl_gpu_register_image(fold_fatbin, BENCH_EMBEDDED_SIZE(fold_fatbin));
   launches_t *launches = bench_alloc(sizeof *launches);
   launches->file = chpl_gpu_register_filename(__FILE__);
   launches->cells =

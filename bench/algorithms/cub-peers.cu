@@ -75,6 +75,8 @@ cudaError_t queue(arrays_t &a, cudaStream_t stream) {
   using Sort = cub::DeviceRadixSort;
   switch (a.kind) {
   case JOB_SUM:
+    if (!a.sum_is_copied)
+      return cub::DeviceReduce::Sum(a.storage, a.storage_bytes, in, a.sum, a.n, stream);
     check(cub::DeviceReduce::Sum(a.storage, a.storage_bytes, in, out, a.n, stream));
     return cudaMemcpyAsync(a.sum, out, sizeof *out, cudaMemcpyDeviceToHost, stream);
   case JOB_SCAN:

@@ -20,6 +20,7 @@ typedef struct {
   uint64_t *sum;  /* pinned */
   void *storage;  /* CUB's; with NULL, cub_run only sets the size */
   size_t storage_bytes;
+  bool sum_is_copied; /* from the device; otherwise CUB's kernel writes `sum` itself */
 } arrays_t;
 
 /* Each returns when its work is done, and ends the program on an error. */

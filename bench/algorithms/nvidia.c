@@ -53,7 +53,8 @@ static void *new_block(chpl_gpu_ptr_kind_t kind, size_t size) {
   return chpl_gpu_alloc(kind, 0, size, 0, 0, 0);
 }
 
-static void compare(job_kind_t kind, const char *job, int power, double target) {
+static void compare(job_kind_t kind, const char *job, int power, double target,
+                    bool sum_is_copied) {
   char name[64];
   (void)snprintf(name, sizeof name, "%s 2^%d", job, power);
   if (!bench_wants(name))
@@ -61,17 +62,19 @@ static void compare(job_kind_t kind, const char *job, int power, double target) 
   size_t bytes = sizeof(uint64_t) << power;
   round_t round = {{kind, 1 << power, new_block(CHPL_GPU_PTR_DEVICE, bytes),
                     new_block(CHPL_GPU_PTR_DEVICE, bytes),
-                    .sum = new_block(CHPL_GPU_PTR_PINNED, sizeof(uint64_t))},
+                    .sum = new_block(CHPL_GPU_PTR_PINNED, sizeof(uint64_t)),
+                    .sum_is_copied = sum_is_copied},
                    MIN(MOST_CALLS, ELEMENTS_PER_ROUND >> power)};
   arrays_t *arrays = &round.arrays;
   cub_run(arrays);
   arrays->storage = new_block(CHPL_GPU_PTR_DEVICE, arrays->storage_bytes);
-  bench_compare(&(bench_job_t){.name = name,
-                               .measure = BENCH_SPEEDUP,
-                               .work = round.calls,
-                               .target = target,
-                               .ours = {NULL, prepare, run_ours, verify, &round},
-                               .peer = {"CUB", prepare, run_peer, verify, &round}});
+  bench_compare(&(bench_job_t){
+      .name = name,
+      .measure = BENCH_SPEEDUP,
+      .work = round.calls,
+      .target = target,
+      .ours = {NULL, prepare, run_ours, verify, &round},
+      .peer = {sum_is_copied ? "CUB and a copy" : "CUB", prepare, run_peer, verify, &round}});
   void *blocks[] = {arrays->in, arrays->out, arrays->sum, arrays->storage};
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
     chpl_gpu_mem_free(blocks[i], 0, 0);
@@ -87,12 +90,13 @@ int main(int argc, char **argv) {
               {JOB_SORT_32, "sort u32", 0.85},
               {JOB_SORT_64, "sort u64", 0.85}};
   bench_start(argc, argv, "nvidia");
-  compare(JOB_SUM, "reduce u64", 10, 1.5);
-  compare(JOB_SUM, "reduce u64", 20, 1.5);
-  compare(JOB_SUM, "reduce u64", 27, 0.98);
+  for (const int *power = (int[]){10, 20, 27, 0}; *power; power++) {
+    compare(JOB_SUM, "reduce u64", *power, *power < 27 ? 1.5 : 0.98, true);
+    compare(JOB_SUM, "reduce u64 direct", *power, 0.98, false);
+  }
   for (size_t job = 0; job < sizeof jobs / sizeof *jobs; job++)
     for (size_t k = 0; k < sizeof powers / sizeof *powers; k++)
-      compare(jobs[job].kind, jobs[job].name, powers[k], jobs[job].target);
-  compare(JOB_SORT_PAIRS, "sort pairs", 24, 0.85);
+      compare(jobs[job].kind, jobs[job].name, powers[k], jobs[job].target, false);
+  compare(JOB_SORT_PAIRS, "sort pairs", 24, 0.85, false);
   return bench_finish();
 }

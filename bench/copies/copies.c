@@ -1,7 +1,5 @@
 /* Copies, each waited for, against the driver's own calls on the same memory. */
 #include <chpl-gpu.h>
-#include <dlfcn.h>
-#include <err.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,7 +52,6 @@ static const copy_t copies[] = {
 static char *sources[KINDS], *targets[KINDS];
 static char *noise, *seen; /* pinned, so that checks leave the pageable paths alone */
 static const char *expected;
-static __typeof__(cuMemcpy2DAsync) *copy_2d;
 
 static size_t extent(const copy_t *copy, size_t pitch) {
   return (copy->rows - 1) * pitch + copy->width;
@@ -108,17 +105,17 @@ static CUresult queue_on_driver(const copy_t *copy) {
   char *dst = targets[copy->to];
   char *src = sources[copy->from];
   if (copy->rows > 1)
-    return copy_2d(&(CUDA_MEMCPY2D){.srcMemoryType = type_of(copy->from),
-                                    .srcHost = src,
-                                    .srcDevice = (uintptr_t)src,
-                                    .srcPitch = copy->src_pitch,
-                                    .dstMemoryType = type_of(copy->to),
-                                    .dstHost = dst,
-                                    .dstDevice = (uintptr_t)dst,
-                                    .dstPitch = copy->dst_pitch,
-                                    .WidthInBytes = copy->width,
-                                    .Height = copy->rows},
-                   driver.stream);
+    return driver.cuMemcpy2DAsync(&(CUDA_MEMCPY2D){.srcMemoryType = type_of(copy->from),
+                                                   .srcHost = src,
+                                                   .srcDevice = (uintptr_t)src,
+                                                   .srcPitch = copy->src_pitch,
+                                                   .dstMemoryType = type_of(copy->to),
+                                                   .dstHost = dst,
+                                                   .dstDevice = (uintptr_t)dst,
+                                                   .dstPitch = copy->dst_pitch,
+                                                   .WidthInBytes = copy->width,
+                                                   .Height = copy->rows},
+                                  driver.stream);
   if (copy->to == DEVICE)
     return driver.cuMemcpyHtoDAsync((uintptr_t)dst, src, copy->width, driver.stream);
   return driver.cuMemcpyDtoHAsync(dst, (uintptr_t)src, copy->width, driver.stream);
@@ -156,9 +153,6 @@ static void allocate(char *buffers[KINDS]) {
 int main(int argc, char **argv) {
   bench_start(argc, argv, "nvidia");
   driver_open();
-  copy_2d = (__typeof__(copy_2d))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemcpy2DAsync_v2");
-  if (!copy_2d)
-    errx(EXIT_FAILURE, "%s", dlerror());
   allocate(sources);
   allocate(targets);
   seen = chpl_gpu_alloc(CHPL_GPU_PTR_PINNED, 0, LARGEST, 0, 0, 0);

@@ -5,25 +5,21 @@
 #include "bench/harness.h"
 #include "chpl-gpu.h"
 
-__asm__(".pushsection .rodata\n"
-        "relax_ir: .incbin \"bench/ir/relax.bc\"\n"
-        "relax_ir_end:\n"
-        ".popsection");
-extern const char relax_ir[], relax_ir_end[];
+BENCH_EMBED(relax_ir, "bench/ir/relax.bc");
 extern chpl_gpu_image_t *relax_image;
 
-enum { HOST = -1, BLOCK = 256, LARGE = 1 << 25, SAMPLE = 1024, LAUNCHES = 10 };
+enum { BLOCK = 256, LARGE = 1 << 25, SAMPLE = 1024, LAUNCHES = 10 };
 
 typedef struct {
   chpl_gpu_image_t *image;
   bool from_ir;
   int64_t n;
   int steps;
-  double *in, *out, sample[SAMPLE]; /* the last elements of `in` */
+  double *in, *out, sample[SAMPLE]; /* `in` repeats the sample */
 } side_t;
 
 static chpl_gpu_image_t *register_ir(void) {
-  return chpl_gpu_register_image(relax_ir, (size_t)(relax_ir_end - relax_ir));
+  return chpl_gpu_register_image(relax_ir, BENCH_EMBEDDED_SIZE(relax_ir));
 }
 
 static void launch(side_t *side, chpl_gpu_image_t *image) {
@@ -41,18 +37,18 @@ static void draw(void *state) {
   side_t *side = state;
   for (int i = 0; i < SAMPLE; i++)
     side->sample[i] = bench_random_real();
-  chpl_gpu_memcpy(0, side->in + side->n - SAMPLE, HOST, side->sample, sizeof side->sample, 0, 0, 0);
-  chpl_gpu_task_fence();
+  chpl_gpu_fill(side->in, side->sample, sizeof side->sample, (size_t)side->n / SAMPLE, 0, 0);
 }
 
 static bool verify(void *state) {
   const side_t *side = state;
-  double result[SAMPLE];
-  chpl_gpu_memcpy(HOST, result, 0, side->out + side->n - SAMPLE, sizeof result, 0, 0, 0);
-  for (int i = 0; i < SAMPLE; i++)
-    if (!(fabs(result[i] - (10 + (side->sample[i] - 10) * pow(0.999, side->steps))) < 1e-9))
-      return false;
-  return true;
+  double kept = pow(0.999, side->steps);
+  double *out = chpl_gpu_map(side->out, (size_t)side->n * sizeof *out, CHPL_GPU_MAP_READ, 0, 0);
+  bool right = true;
+  for (int64_t i = 0; i < side->n; i++)
+    right &= fabs(out[i] - (10 + (side->sample[i % SAMPLE] - 10) * kept)) < 1e-9;
+  chpl_gpu_unmap(out, 0, 0);
+  return right;
 }
 
 static void run_launches(void *state) {

@@ -29,6 +29,16 @@ void churn_draw(churn_t *churn) {
   }
 }
 
+void churn_run(void *state) {
+  churn_t *churn = state;
+  for (size_t i = 0; i < CHURN_STEPS; i++) {
+    churn_block_t *block = &churn->blocks[churn->steps[i].slot];
+    chpl_gpu_mem_free(block->start, 0, 0);
+    block->size = churn->steps[i].size;
+    block->start = chpl_gpu_mem_array_alloc(block->size, 0, 0, 0);
+  }
+}
+
 void churn_hold(churn_t *churn, int microseconds) {
   int *saw_flag = &churn->flags[1];
   int64_t ticks = ticks_per_ms * microseconds / 1000;

@@ -23,6 +23,8 @@ churn_t *churn_create(void);
 void churn_destroy(churn_t *churn);
 /* Draws fresh steps. */
 void churn_draw(churn_t *churn);
+/* Takes the steps, on our pool. `state` is the churn_t. */
+void churn_run(void *state);
 /* Queues a kernel that runs for this long, or until it is released. */
 void churn_hold(churn_t *churn, int microseconds);
 /* Waits for the kernel, and tells whether it was still running. */

@@ -1,8 +1,5 @@
 /* Allocating and freeing behind a running kernel, against the driver's stream-ordered allocator. */
-#include <dlfcn.h>
-#include <err.h>
-#include <stdlib.h>
-
+#include "bench/driver.h"
 #include "bench/memory/churn.h"
 #include "bench/memory/rows.h"
 #include "bench/memory/sizes.h"
@@ -10,30 +7,11 @@
 
 enum { LONGEST_HOLD_MICROSECONDS = 500000, FEW = 10000, MANY = 100000 };
 
-static __typeof__(cuMemAllocAsync) *alloc_async;
-static __typeof__(cuMemFreeAsync) *free_async;
 static chpl_gpu_stream_t *drivers_stream;
-
-void *driver_function(const char *name) {
-  void *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
-  if (!function)
-    errx(EXIT_FAILURE, "the driver does not offer %s", name);
-  return function;
-}
 
 static void prepare(void *churn) {
   churn_draw(churn);
   churn_hold(churn, LONGEST_HOLD_MICROSECONDS);
-}
-
-static void run_ours(void *state) {
-  churn_t *churn = state;
-  for (size_t i = 0; i < CHURN_STEPS; i++) {
-    churn_block_t *block = &churn->blocks[churn->steps[i].slot];
-    chpl_gpu_mem_free(block->start, 0, 0);
-    block->size = churn->steps[i].size;
-    block->start = chpl_gpu_mem_array_alloc(block->size, 0, 0, 0);
-  }
 }
 
 static bool verify(void *state) {
@@ -52,9 +30,9 @@ static void run_driver(void *state) {
     churn_block_t *block = &churn->blocks[churn->steps[i].slot];
     CUdeviceptr start = (uintptr_t)block->start;
     block->size = churn->steps[i].size;
-    if ((start && free_async(start, driver.stream)) ||
-        alloc_async(&start, block->size, driver.stream))
-      errx(EXIT_FAILURE, "the driver's allocator failed");
+    if (start)
+      CU(cuMemFreeAsync, start, driver.stream);
+    CU(cuMemAllocAsync, &start, block->size, driver.stream);
     block->start = (char *)(uintptr_t)start;
   }
 }
@@ -69,13 +47,9 @@ static bool verify_driver(void *state) {
 }
 
 static void compare_with_driver(churn_t *ours) {
-  alloc_async = DRIVER_FUNCTION(cuMemAllocAsync);
-  free_async = DRIVER_FUNCTION(cuMemFreeAsync);
   CUmemoryPool pool = NULL;
-  if (DRIVER_FUNCTION(cuDeviceGetDefaultMemPool)(&pool, driver.device) ||
-      DRIVER_FUNCTION(cuMemPoolSetAttribute)(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-                                             &(cuuint64_t){UINT64_MAX}))
-    errx(EXIT_FAILURE, "cannot make the driver's pool keep its memory");
+  CU(cuDeviceGetDefaultMemPool, &pool, driver.device);
+  CU(cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){UINT64_MAX});
   drivers_stream = chpl_gpu_stream_adopt(driver.stream);
   churn_t *drivers = churn_create();
   bench_compare(&(bench_job_t){
@@ -83,7 +57,7 @@ static void compare_with_driver(churn_t *ours) {
       BENCH_SPEEDUP,
       CHURN_STEPS,
       6,
-      {NULL, prepare, run_ours, verify, ours},
+      {NULL, prepare, churn_run, verify, ours},
       {"cuMemAllocAsync and cuMemFreeAsync", prepare_driver, run_driver, verify_driver, drivers}});
   chpl_gpu_stream_destroy(drivers_stream);
   churn_destroy(drivers);
@@ -124,8 +98,8 @@ int main(int argc, char **argv) {
                                BENCH_TIME,
                                CHURN_STEPS,
                                1.3,
-                               {NULL, prepare_among_many, run_ours, verify, churn},
-                               {"among 10,000", prepare_among_few, run_ours, verify, churn}});
+                               {NULL, prepare_among_many, churn_run, verify, churn},
+                               {"among 10,000", prepare_among_few, churn_run, verify, churn}});
   set_crowd(0);
   churn_destroy(churn);
   compare_queries();

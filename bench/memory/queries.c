@@ -1,6 +1,7 @@
 /* Questions about addresses inside blocks, against the driver's answers about blocks of its own. */
 #include <stdlib.h>
 
+#include "bench/driver.h"
 #include "bench/memory/rows.h"
 #include "bench/memory/sizes.h"
 #include "chpl-gpu.h"
@@ -13,8 +14,6 @@ typedef struct {
   char *addresses[QUERIES];
   size_t total_size, sum, devices;
 } queries_t;
-
-static __typeof__(cuPointerGetAttribute) *get_attribute;
 
 static void draw(void *state) {
   queries_t *queries = state;
@@ -42,7 +41,8 @@ static void drivers_kinds(void *state) {
   queries_t *queries = state;
   for (size_t i = 0; i < QUERIES; i++) {
     unsigned type = 0;
-    get_attribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (uintptr_t)queries->addresses[i]);
+    CU(cuPointerGetAttribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+       (uintptr_t)queries->addresses[i]);
     queries->devices += type == CU_MEMORYTYPE_DEVICE;
   }
 }
@@ -51,7 +51,8 @@ static void drivers_sizes(void *state) {
   queries_t *queries = state;
   for (size_t i = 0; i < QUERIES; i++) {
     size_t size = 0;
-    get_attribute(&size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, (uintptr_t)queries->addresses[i]);
+    CU(cuPointerGetAttribute, &size, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+       (uintptr_t)queries->addresses[i]);
     queries->sum += size;
   }
 }
@@ -66,7 +67,6 @@ static bool sizes_are_right(void *state) {
 }
 
 void compare_queries(void) {
-  get_attribute = DRIVER_FUNCTION(cuPointerGetAttribute);
   queries_t *ours = bench_alloc(sizeof *ours), *drivers = bench_alloc(sizeof *drivers);
   for (size_t i = 0; i < BLOCKS; i++) {
     size_t size = ours->sizes[i] = drivers->sizes[i] = random_size(4096, LARGEST_BLOCK);

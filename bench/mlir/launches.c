@@ -2,7 +2,6 @@
  */
 #include <chpl-gpu.h>
 #include <string.h>
-#include <time.h>
 
 #include "bench/driver.h"
 #include "bench/harness.h"
@@ -71,13 +70,9 @@ static void compare(const char *name, bench_measure_t measure, double target, co
 
 /* Without its disk cache the driver compiles at every load, and the rounds would take minutes. */
 static bool passing_is_slow(void) {
-  struct timespec start, end;
-  clock_gettime(CLOCK_MONOTONIC, &start);
+  double start = bench_seconds();
   passed_launch_loop(cells, cells, 0, CELLS, 1, TRIAL_LAUNCHES);
-  clock_gettime(CLOCK_MONOTONIC, &end);
-  double seconds =
-      (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
-  return seconds > TRIAL_LAUNCHES * slowest_pass_seconds;
+  return bench_seconds() - start > TRIAL_LAUNCHES * slowest_pass_seconds;
 }
 
 int main(int argc, char **argv) {

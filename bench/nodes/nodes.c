@@ -1,6 +1,7 @@
 /* Transfers between two ranks, against the sequences that one would write by hand. Rank 0 keeps the
  * time and gives the orders; between them rank 1 waits in MPI_Recv. */
 #include <chpl-gpu-mpi.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/driver.h"
@@ -160,7 +161,10 @@ static bool verify(void *state) {
 
 static void compare_all(void) {
   static const char by_hand[] = "copy out, MPI_Send, copy in";
-  static const struct {
+  const char *copy = getenv("OMPI_MCA_btl_vader_single_copy_mechanism");
+  const char *large_put = copy && strcmp(copy, "none") == 0 ? "put 64 MiB, single copy off"
+                                                            : "put 64 MiB, device to device";
+  const struct {
     const char *name, *peer_name;
     way_t ours, peer;
     size_t bytes;
@@ -168,7 +172,7 @@ static void compare_all(void) {
     bench_measure_t measure;
     double target;
   } rows[] = {
-      {"put 64 MiB, device to device", by_hand, PUT, PUT_BY_HAND, HUGE_BYTES, 4, BENCH_BYTES, 1.5},
+      {large_put, by_hand, PUT, PUT_BY_HAND, HUGE_BYTES, 4, BENCH_BYTES, 1.5},
       {"get 8 bytes from a device", "MPI_Send, copy out, MPI_Send", GET, GET_BY_HAND, 8, 1000,
        BENCH_TIME, 1.5},
       {"put a face of 256 x 256 doubles", "our put of 512 KiB in a row", PUT_FACE, PUT, FACE_BYTES,

@@ -70,21 +70,8 @@ status_t chg_device_require_alive(const device_t *device) {
   return CHPL_GPU_OK;
 }
 
-static pthread_rwlock_t capturing = PTHREAD_RWLOCK_INITIALIZER;
-
-bool chg_devices_try_exclude_waits(void) {
-  return pthread_rwlock_trywrlock(&capturing) == 0;
-}
-
-void chg_devices_allow_waits(void) {
-  pthread_rwlock_unlock(&capturing);
-}
-
 status_t chg_device_synchronize(device_t *device) {
-  pthread_rwlock_rdlock(&capturing);
-  status_t status = chg_runtime.backend->synchronize(device->index);
-  pthread_rwlock_unlock(&capturing);
-  return chg_device_result(device, status);
+  return chg_device_result(device, chg_runtime.backend->synchronize(device->index));
 }
 
 void chg_devices_drain(void) {

@@ -29,9 +29,6 @@ static inline status_t chg_unless_lost(status_t status) {
 
 /* Blocks the thread until the work of every library on the device is done. */
 status_t chg_device_synchronize(device_t *device);
-/* A driver fails that wait, and the capture too, while a graph is being captured. */
-bool chg_devices_try_exclude_waits(void);
-void chg_devices_allow_waits(void);
 
 status_t chg_devices_describe(void);
 /* Blocks the thread until every open device is idle or lost. */

@@ -56,8 +56,6 @@ static status_t capture(const lane_t *lane, const recording_t *recording, stream
   lane_t stand_in = {.device = lane->device, .stream = stream, .reports = lane->reports};
   stand_in.reports.launched = 0;
   stand_in.reports.driver_may_print = false;
-  stream->is_capturing = true;
-  TRY(backend->graph_begin(stream->queue));
   status_t status = queue_list(&stand_in, recording);
   TRY(backend->graph_end(stream->queue, &made->graph));
   if (status != CHPL_GPU_OK)
@@ -77,11 +75,11 @@ static const lane_graph_t *graph_for(const lane_t *lane, recording_t *recording)
       chg_stream_make_explicit(lane->device, NULL, &stream) != CHPL_GPU_OK)
     return NULL;
   lane_graph_t *made = NULL;
-  if (chg_devices_try_exclude_waits()) {
+  stream->is_capturing = true;
+  if (chg_runtime.backend->graph_begin(stream->queue) == CHPL_GPU_OK) {
     made = &recording->graphs.items[recording->graphs.count];
     made->lane = lane;
     recording->needs_list = capture(lane, recording, stream, made) != CHPL_GPU_OK;
-    chg_devices_allow_waits();
   }
   chg_stream_drop(stream);
   if (!made || recording->needs_list)

@@ -1,8 +1,10 @@
 /* Contexts and the objects that they own: valid handles, and leaks. */
 #include <search.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "tests/doubles/common/core.h"
+#include "tests/doubles/common/probe.h"
 
 int dbl_lost[DBL_MAX_DEVICES];
 int dbl_waiters;
@@ -36,6 +38,15 @@ int dbl_object_destroy(const dbl_class_t *class, void *handle) {
   tdelete(object, &handles, by_address);
   class->destroy(object);
   return DBL_OK;
+}
+
+DBL_EXPORT uint64_t gpu_double_objects(const char *kind) {
+  uint64_t count = 0;
+  pthread_mutex_lock(&dbl_lock);
+  for (const dbl_object_t *object = LIST_FIRST(&objects); object; object = LIST_NEXT(object, link))
+    count += strstr(object->class->name, kind) != NULL;
+  pthread_mutex_unlock(&dbl_lock);
+  return count;
 }
 
 void dbl_wait_for_progress(void) {

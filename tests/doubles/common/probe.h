@@ -7,6 +7,8 @@
 
 /* Calls so far of the entry points whose names start with `prefix`. */
 uint64_t gpu_double_calls(const char *prefix);
+/* The live objects whose kind has this word: stream, event, module, graph or block. */
+uint64_t gpu_double_objects(const char *kind);
 /* HIP only: whether anything has set the device up. */
 bool gpu_double_has_used(int device);
 

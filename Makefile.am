@@ -78,9 +78,13 @@ pkgconfig_DATA = chpl-gpu.pc
 lib_LTLIBRARIES = libchplgpu.la
 libchplgpu_la_SOURCES = gpu/backend.h gpu/code.h gpu/kernel_abi.h
 libchplgpu_la_LIBADD = libchg_image.la -ldl -lm
-# nodelete: the runtime's threads and exit handlers outlive a plugin that brought it in.
+# nodelete: threads, caches and exit handlers outlive a plugin that brought the library in.
 libchplgpu_la_LDFLAGS = -version-info $(ABI_VERSION) -Wl,-z,nodelete
 RUNTIME_INTERNALS = $(libchplgpu_la_OBJECTS) $(libchplgpu_la_LIBADD)
+
+# For a library on top of the runtime, which it finds beside itself. Given libchplgpu.la instead,
+# Libtool would link it again when installing, for one prefix, and meanwhile hide the built one.
+ADD_ON_LDFLAGS = $(libchplgpu_la_LDFLAGS) -Wl,.libs/libchplgpu.so -Wl,-rpath,'$$ORIGIN'
 
 AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
   CC='$(CC)' CLANG='$(CLANG)' LLD='$(LLD)' NVCC='$(NVCC)' PTXAS='$(PTXAS)' \

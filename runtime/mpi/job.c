@@ -70,7 +70,7 @@ static bool watch_ends(void) {
 /* A launcher may have given each rank, or each group of them, its own GPUs already. */
 static int hash_visible_devices(void) {
   static const char *const names[] = {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
-                                      "ROCR_VISIBLE_DEVICES"};
+                                      "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
   uint32_t hash = 0;
   for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
     for (const char *text = getenv(names[i]); text && *text; text++)
@@ -153,7 +153,9 @@ chpl_gpu_status_t chpl_gpu_mpi_init(MPI_Comm comm) {
   const char *why = why_unusable(comm);
   if (why)
     return chpl_gpu_fail(CHPL_GPU_ERR_INVALID, "chpl_gpu_mpi_init %s", why);
-  if (MPI_Comm_dup(comm, &chg_mpi_comm) != MPI_SUCCESS)
+  /* A duplicate would have the program's attributes, and its hints, which may let our messages
+   * overtake each other or forbid MPI_ANY_SOURCE. */
+  if (MPI_Comm_split(comm, 0, 0, &chg_mpi_comm) != MPI_SUCCESS)
     return chpl_gpu_fail(CHPL_GPU_ERR_INVALID, "MPI cannot duplicate the communicator");
   MPI_Comm_set_errhandler(chg_mpi_comm, MPI_ERRORS_ARE_FATAL);
   int level;

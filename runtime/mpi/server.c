@@ -35,7 +35,7 @@ static void note_error(const chpl_gpu_error_t *error, void *served) {
   }
 }
 
-/* The caller is listening already, so this does not wait for it. */
+/* The caller listens before it asks, and again before it lets the pieces flow. */
 static void send_reply(const job_t *job, size_t data_bytes) {
   const reply_t *reply = &job->reply;
   if (reply->status != CHPL_GPU_OK)

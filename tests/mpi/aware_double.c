@@ -1,6 +1,7 @@
 /* Stands between a program and an MPI that knows nothing of GPUs, by MPI's profiling interface.
  * With MPI_DOUBLE_AWARE=1 it says that it takes device memory, does, and insists on being given
- * some. With 0 it says that it does not, and insists on being given none. */
+ * some. With 0 it says that it does not, and insists on being given none. Either way it buffers no
+ * message, which the standard allows. */
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -47,7 +48,11 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     buf = host;
     device_sends++;
   }
-  return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+  return PMPI_Issend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+  return PMPI_Ssend(buf, count, datatype, dest, tag, comm);
 }
 
 int MPI_Imrecv(void *buf, int count, MPI_Datatype type, MPI_Message *message,

@@ -155,6 +155,32 @@ static void calls_come_in_any_order(void) {
   CHECK_ERROR(INVALID, "after MPI_Finalize", chpl_gpu_mpi_init(MPI_COMM_WORLD));
 }
 
+static int refuse_copy(MPI_Comm comm, int key, void *extra, void *value, void *copy, int *copied) {
+  (void)comm, (void)key, (void)extra, (void)value, (void)copy;
+  *copied = 0;
+  CHECK(!"the program's attribute is left alone");
+  return MPI_SUCCESS;
+}
+
+static void the_programs_hints_and_attributes_are_not_taken_over(void) {
+  start_mpi(MPI_THREAD_MULTIPLE);
+  MPI_Info hints;
+  MPI_Comm hinted;
+  int key;
+  MPI_Info_create(&hints);
+  MPI_Info_set(hints, "mpi_assert_no_any_source", "true");
+  MPI_Info_set(hints, "mpi_assert_allow_overtaking", "true");
+  MPI_Comm_dup_with_info(ring, hints, &hinted);
+  MPI_Info_free(&hints);
+  MPI_Comm_create_keyval(refuse_copy, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+  MPI_Comm_set_attr(hinted, key, NULL);
+  chpl_gpu_mpi_init(hinted);
+  MPI_Comm_free(&hinted);
+  MPI_Comm_free_keyval(&key);
+  chpl_gpu_init();
+  pass_ranks_round();
+}
+
 static void too_few_threads_are_refused(void) {
   start_mpi(MPI_THREAD_FUNNELED);
   CHECK_ERROR(UNSUPPORTED, "needs MPI_THREAD_MULTIPLE, but MPI provides MPI_THREAD_FUNNELED",
@@ -224,11 +250,14 @@ static void a_lost_device_fails_the_transfer(void) {
 }
 
 int main(int argc, char **argv) {
-  static const test_t tests[] = {
-      TEST(huge_transfers_arrive),           TEST(hooks_are_kept),
-      TEST(calls_come_in_any_order),         TEST(too_few_threads_are_refused),
-      TEST(an_error_ends_the_job),           TEST(gpus_are_shared),
-      TEST(a_lost_device_fails_the_transfer)};
+  static const test_t tests[] = {TEST(huge_transfers_arrive),
+                                 TEST(hooks_are_kept),
+                                 TEST(calls_come_in_any_order),
+                                 TEST(too_few_threads_are_refused),
+                                 TEST(an_error_ends_the_job),
+                                 TEST(gpus_are_shared),
+                                 TEST(a_lost_device_fails_the_transfer),
+                                 TEST(the_programs_hints_and_attributes_are_not_taken_over)};
   const test_t *test = tests;
   while (argc == 2 && test < tests + COUNT_OF(tests) && strcmp(test->name, argv[1]) != 0)
     test++;

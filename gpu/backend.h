@@ -176,7 +176,7 @@ typedef struct {
 
   /* Between begin and end, the copies, sets and launches on an idle stream that nobody else uses
    * are kept, not run. `graph_end` ends that even if it fails. `graph_begin` never waits: it fails
-   * while another thread is in `synchronize`, perhaps of another device, and may be tried again. */
+   * during another capture or a `synchronize`, perhaps of any device, and may be tried again. */
   status_t (*graph_begin)(gpu_stream_t *stream);
   status_t (*graph_end)(gpu_stream_t *stream, gpu_graph_t **graph);
   /* Queued, on any stream of the same device. */

@@ -136,7 +136,7 @@ static status_t describe_abilities(int device, gpu_device_info_t *info) {
     TRY(has(device, hipDeviceAttributeHostNativeAtomicSupported, &info->host_atomics));
     TRY(has(device, hipDeviceAttributeCanUseHostPointerForRegisteredMem,
             &info->registers_in_place));
-    info->graphs = true; /* ROCm 5 calls them a beta */
+    info->graphs = true;
   } else {
     info->host_atomics = chg_amd_links_have_atomics("/sys/class/kfd/kfd/topology/nodes");
   }

@@ -14,6 +14,9 @@ bool chg_amd_links_have_atomics(const char *folder);
 /* CHPL_GPU_ERR_BAD_IMAGE if this ROCm is too old for the code object's version. */
 status_t chg_amd_check_code_version(const code_t *code);
 
+/* Before a stream goes. */
+void chg_amd_events_leave(gpu_stream_t *stream);
+
 /* HIP refuses to wait for a device while any stream of any device is captured. */
 enum { AMD_ALL_DEVICES = 0 };
 

@@ -58,6 +58,15 @@ static inline status_t hip_check(hipError_t result, const char *action) {
   return result == hipSuccess ? CHPL_GPU_OK : chg_amd_fail(result, action);
 }
 
+static inline status_t hip_finished(hipError_t result) {
+  return hip_check(result, "finish queued work");
+}
+
+static inline status_t hip_progress(hipError_t result, bool *done) {
+  *done = result == hipSuccess;
+  return result == hipErrorNotReady ? CHPL_GPU_OK : hip_finished(result);
+}
+
 /* Gives `result` back, and keeps it from the next library that asks for the thread's last error.
  * From ROCm 7 "not ready" is not noted there, so another's error may be. */
 static inline hipError_t hip_quietly(hipError_t result) {

@@ -22,13 +22,19 @@ static status_t instantiate(int device, hipGraph_t captured, gpu_graph_t **graph
   return VENDOR_KEEP_IF(graph, hip_check(result, "prepare a graph"));
 }
 
-status_t chg_amd_graph_end(gpu_stream_t *stream, gpu_graph_t **graph) {
+static status_t end_capture(gpu_stream_t *stream, gpu_graph_t **graph) {
   hipGraph_t captured = NULL;
-  hipError_t result = HIP_CALL(stream->device, HIP.StreamEndCapture(stream->native, &captured));
-  chg_capture_end(AMD_ALL_DEVICES);
-  TRY(hip_check(result, "end a graph"));
+  TRY(hip_check(HIP_CALL(stream->device, HIP.StreamEndCapture(stream->native, &captured)),
+                "end a graph"));
   status_t status = instantiate(stream->device, captured, graph);
   (void)HIP_CALL(stream->device, HIP.GraphDestroy(captured));
+  return status;
+}
+
+/* Before 7.14 HIP numbers new nodes without a lock, so no other capture may begin meanwhile. */
+status_t chg_amd_graph_end(gpu_stream_t *stream, gpu_graph_t **graph) {
+  status_t status = end_capture(stream, graph);
+  chg_capture_end(AMD_ALL_DEVICES);
   return status;
 }
 

@@ -1,7 +1,10 @@
-/* Streams, events, and the work that is queued on them. */
+/* Streams, and the work that is queued on them. */
+#include "gpu/amd/device.h"
 #include "gpu/amd/driver.h"
 #include "gpu/amd/operations.h"
 #include "gpu/vendor/objects.h"
+
+enum { LEGACY_STREAM = 1 }; /* older headers lack its name */
 
 status_t chg_amd_stream_create(int device, gpu_stream_t **stream) {
   VENDOR_NEW(stream, "a stream", .device = device);
@@ -19,6 +22,9 @@ static hipError_t find_owner(hipStream_t stream, int *owner) {
 status_t chg_amd_stream_adopt(int device, void *native, gpu_stream_t **stream) {
   if (native == hipStreamPerThread)
     return vendor_refuse_per_thread_stream();
+  /* HIP takes hipStreamLegacy for an address in several calls, but NULL means the same. */
+  if ((uintptr_t)native == LEGACY_STREAM)
+    native = NULL;
   int owner = -1;
   TRY(hip_check(HIP_CALL(device, find_owner(native, &owner)), "adopt the stream"));
   if (owner != device)
@@ -29,6 +35,7 @@ status_t chg_amd_stream_adopt(int device, void *native, gpu_stream_t **stream) {
 }
 
 void chg_amd_stream_destroy(gpu_stream_t *stream) {
+  chg_amd_events_leave(stream);
   if (!stream->adopted)
     (void)HIP_CALL(stream->device, HIP.StreamDestroy(stream->native));
   free(stream);
@@ -38,68 +45,12 @@ void *chg_amd_stream_native(gpu_stream_t *stream) {
   return stream->native;
 }
 
-static status_t finished(hipError_t result) {
-  return hip_check(result, "finish queued work");
-}
-
-static status_t read_progress(hipError_t result, bool *done) {
-  *done = result == hipSuccess;
-  return result == hipErrorNotReady ? CHPL_GPU_OK : finished(result);
-}
-
 status_t chg_amd_stream_query(gpu_stream_t *stream, bool *idle) {
-  return read_progress(HIP_CALL(stream->device, HIP.StreamQuery(stream->native)), idle);
+  return hip_progress(HIP_CALL(stream->device, HIP.StreamQuery(stream->native)), idle);
 }
 
 status_t chg_amd_stream_wait(gpu_stream_t *stream) {
-  return finished(HIP_CALL(stream->device, HIP.StreamSynchronize(stream->native)));
-}
-
-status_t chg_amd_stream_follow(gpu_stream_t *stream, gpu_event_t *event) {
-  return hip_check(HIP_QUEUE(stream->device, HIP.StreamWaitEvent(stream->native, event->native, 0)),
-                   "make a stream wait for an event");
-}
-
-static status_t create_event(int device, unsigned flags, gpu_event_t **event) {
-  VENDOR_NEW(event, "an event", .device = device);
-  hipEvent_t native = NULL;
-  hipError_t result = HIP_CALL(device, HIP.EventCreateWithFlags(&native, flags));
-  (*event)->native = native;
-  return VENDOR_KEEP_IF(event, hip_check(result, "create an event"));
-}
-
-status_t chg_amd_event_create(int device, gpu_event_t **event) {
-  return create_event(device, hipEventDisableTiming, event);
-}
-
-status_t chg_amd_timer_create(int device, gpu_event_t **event) {
-  return create_event(device, hipEventDefault, event);
-}
-
-status_t chg_amd_timer_elapsed(gpu_event_t *from, gpu_event_t *to, int64_t *ns) {
-  float ms = 0;
-  TRY(hip_check(HIP_CALL(from->device, HIP.EventElapsedTime(&ms, from->native, to->native)),
-                "read a timer"));
-  *ns = vendor_nanoseconds(ms);
-  return CHPL_GPU_OK;
-}
-
-void chg_amd_event_destroy(gpu_event_t *event) {
-  (void)HIP_CALL(event->device, HIP.EventDestroy(event->native));
-  free(event);
-}
-
-status_t chg_amd_event_record(gpu_event_t *event, gpu_stream_t *stream) {
-  return hip_check(HIP_QUEUE(stream->device, HIP.EventRecord(event->native, stream->native)),
-                   "record an event");
-}
-
-status_t chg_amd_event_query(gpu_event_t *event, bool *done) {
-  return read_progress(HIP_CALL(event->device, HIP.EventQuery(event->native)), done);
-}
-
-status_t chg_amd_event_wait(gpu_event_t *event) {
-  return finished(HIP_CALL(event->device, HIP.EventSynchronize(event->native)));
+  return hip_finished(HIP_CALL(stream->device, HIP.StreamSynchronize(stream->native)));
 }
 
 /* The addresses tell HIP the direction and the devices. */

@@ -3,8 +3,8 @@
 
 #include "gpu/cpu/device_limits.h"
 #include "gpu/cpu/memory.h"
-#include "gpu/cpu/system_files.h"
 #include "gpu/cpu/threads.h"
+#include "gpu/system_files.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -70,7 +70,7 @@ status_t chg_cpu_survey(uint32_t warp_size) {
       .registers_in_place = true};
   (void)snprintf(description.target, sizeof description.target, "%s", targets[usable_targets - 1]);
   /* Linux gives no model name on most AArch64 machines. */
-  if (!chg_cpu_read_field("/proc/cpuinfo", "model name", description.name, sizeof description.name))
+  if (!chg_read_field("/proc/cpuinfo", "model name", description.name, sizeof description.name))
     (void)snprintf(description.name, sizeof description.name, "%s processor", targets[0]);
   return CHPL_GPU_OK;
 }

@@ -17,6 +17,10 @@ typedef struct {
   bool cooperates;
 } grid_t;
 
+static inline uint64_t grid_blocks(const grid_t *grid) {
+  return (uint64_t)grid->grid[0] * grid->grid[1] * grid->grid[2];
+}
+
 /* Gives NULL when memory is short. */
 executor_t *chg_cpu_executor_create(void);
 void chg_cpu_executor_destroy(executor_t *executor);

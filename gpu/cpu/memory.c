@@ -2,7 +2,7 @@
  * Linux would grant the rest, and kill the process when it came to use it. */
 #include "gpu/cpu/memory.h"
 
-#include "gpu/cpu/system_files.h"
+#include "gpu/system_files.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -22,12 +22,12 @@ static _Atomic uint64_t allocated_bytes;
 /* Containers and batch systems set a limit on the process's control group, or on one above it. */
 static uint64_t within_group_limits(uint64_t bytes) {
   char group[PATH_MAX], path[PATH_MAX + 32];
-  if (!chg_cpu_read_field("/proc/self/cgroup", "0:", group, sizeof group))
+  if (!chg_read_field("/proc/self/cgroup", "0:", group, sizeof group))
     return bytes;
   for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
     *end = '\0';
     (void)snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
-    uint64_t limit = chg_cpu_read_number(path, "", UINT64_MAX);
+    uint64_t limit = chg_read_number(path, "", UINT64_MAX);
     if (limit < bytes)
       bytes = limit;
   }
@@ -84,7 +84,7 @@ void chg_cpu_free(int device, gpu_memory_t memory, void *address) {
 status_t chg_cpu_memory_free_now(int device, uint64_t *bytes) {
   (void)device;
   uint64_t left = left_after(allocated_bytes);
-  uint64_t available = chg_cpu_read_number("/proc/meminfo", "MemAvailable", left / 1024) * 1024;
+  uint64_t available = chg_read_number("/proc/meminfo", "MemAvailable", left / 1024) * 1024;
   *bytes = available < left ? available : left;
   return CHPL_GPU_OK;
 }

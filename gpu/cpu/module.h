@@ -11,6 +11,18 @@ struct gpu_function {
   unit_cost_t block_cost;
 };
 
+/* The caller copies the parameters, and says where. */
+static inline grid_t grid_of_launch(const gpu_launch_t *launch) {
+  const gpu_function_t *function = launch->function;
+  return (grid_t){.entry = function->entry,
+                  .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
+                  .block = {launch->block[0], launch->block[1], launch->block[2]},
+                  .static_shared = function->static_shared,
+                  .dynamic_shared = launch->dynamic_shared,
+                  .warp_size = function->warp_size,
+                  .cooperates = function->cooperates};
+}
+
 status_t chg_cpu_module_load(int device, const code_t *code, gpu_module_t **module);
 void chg_cpu_module_unload(gpu_module_t *module);
 status_t chg_cpu_module_function(gpu_module_t *module, const char *name, gpu_function_t **function,

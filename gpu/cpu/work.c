@@ -43,23 +43,15 @@ static void run_blocks(const job_t *job, executor_t *executor, uint64_t first, u
 }
 
 status_t chg_cpu_launch(gpu_stream_t *stream, const gpu_launch_t *launch) {
-  gpu_function_t *function = launch->function;
-  grid_t grid = {.entry = function->entry,
-                 .static_shared = function->static_shared,
-                 .dynamic_shared = launch->dynamic_shared,
-                 .warp_size = function->warp_size,
-                 .cooperates = function->cooperates};
-  memcpy(grid.grid, launch->grid, sizeof grid.grid);
-  memcpy(grid.block, launch->block, sizeof grid.block);
-
+  grid_t grid = grid_of_launch(launch);
   void *room;
   TRY(chg_cpu_queue_reserve(stream->queue, sizeof(kernel_work_t) + launch->param_bytes, &grid,
                             &room));
   kernel_work_t *kernel = room;
   kernel->work = (work_t){.command = {run_work},
                           .job = {.run = run_blocks,
-                                  .units = (uint64_t)grid.grid[0] * grid.grid[1] * grid.grid[2],
-                                  .cost = &function->block_cost,
+                                  .units = grid_blocks(&grid),
+                                  .cost = &launch->function->block_cost,
                                   .grid = &kernel->grid}};
   kernel->grid = grid;
   kernel->grid.parameters = memcpy(kernel->parameters, launch->params, launch->param_bytes);

@@ -7,6 +7,7 @@
 #include "gpu/vendor/captures.h"
 
 cuda_device_t chg_cuda_devices[GPU_MAX_DEVICES];
+static bool registers_in_place; /* the addresses differ unless every visible device can do that */
 
 static status_t query(int device, CUdevice_attribute attribute, int *value) {
   return cuda_check(CU.DeviceGetAttribute(value, attribute, chg_cuda_devices[device].handle),
@@ -17,7 +18,11 @@ static status_t find_device(int device) {
   cuda_device_t *found = &chg_cuda_devices[device];
   TRY(cuda_check(CU.DeviceGet(&found->handle, device), "find the device"));
   TRY(query(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &found->major));
-  return query(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &found->minor);
+  TRY(query(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &found->minor));
+  int in_place = 0;
+  TRY(query(device, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, &in_place));
+  registers_in_place = in_place && (device == 0 || registers_in_place);
+  return CHPL_GPU_OK;
 }
 
 status_t chg_cuda_start(const gpu_options_t *options, int *device_count) {
@@ -77,7 +82,6 @@ static status_t describe_abilities(int device, gpu_device_info_t *info) {
       {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, &info->managed_memory},
       {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &info->concurrent_managed},
       {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &info->pageable_access},
-      {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, &info->registers_in_place},
       /* Atomics on mapped memory are right among one device's threads, which is all we need.
        * HOST_NATIVE_ATOMIC_SUPPORTED is about racing with the host. */
       {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, &info->host_atomics},
@@ -92,7 +96,7 @@ static status_t describe_abilities(int device, gpu_device_info_t *info) {
 
 status_t chg_cuda_describe(int device, gpu_device_info_t *info) {
   const cuda_device_t *described = &chg_cuda_devices[device];
-  *info = (gpu_device_info_t){.graphs = true};
+  *info = (gpu_device_info_t){.registers_in_place = registers_in_place, .graphs = true};
   TRY(cuda_check(CU.DeviceGetName(info->name, (int)sizeof info->name - 1, described->handle),
                  "read the device's name"));
   (void)snprintf(info->target, sizeof info->target, "sm_%d%d", described->major, described->minor);

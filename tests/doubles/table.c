@@ -1,10 +1,11 @@
 #include "tests/doubles/table.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "gpu/vendor/captures.h"
 
 char message[4096];
 
@@ -82,43 +83,61 @@ void a_graph_runs_only_when_launched(void) {
   backend->close(0);
 }
 
-static atomic_bool wait_has_ended;
-
-static void *wait_and_tell(void *status) {
-  wait_for_device(status);
-  wait_has_ended = true;
-  return NULL;
-}
-
-/* The first capture holds the wait up, which stands for a kernel that needs a later launch. */
-void a_capture_is_refused_during_a_wait_and_not_after(void) {
+/* With one thread, to wait in place of refusing would be to hang. */
+void a_capture_is_refused_during_another_or_a_wait(void) {
   if (!open_and_describe().graphs)
     skip_because("this driver has no graphs");
-  gpu_stream_t *first, *second;
+  gpu_stream_t *streams[2];
+  gpu_graph_t *graph;
+  for (size_t i = 0; i < 2; i++)
+    SUCCEEDS(backend->stream_create(0, &streams[i]));
+  chg_device_wait_begin(0);
+  assert_int_equal(backend->graph_begin(streams[0]), CHPL_GPU_ERR_DEVICE);
+  chg_device_wait_end(0);
+  for (size_t i = 0; i < 2; i++) {
+    SUCCEEDS(backend->graph_begin(streams[i]));
+    assert_int_equal(backend->graph_begin(streams[!i]), CHPL_GPU_ERR_DEVICE);
+    SUCCEEDS(backend->graph_end(streams[i], &graph));
+    backend->graph_destroy(graph);
+    SUCCEEDS(backend->synchronize(0));
+  }
+  for (size_t i = 0; i < 2; i++)
+    backend->stream_destroy(streams[i]);
+  backend->close(0);
+}
+
+/* A new stream may have the old one's address, and is captured. */
+void an_event_outlives_its_stream(void) {
+  bool has_graphs = open_and_describe().graphs;
+  gpu_stream_t *first, *second, *captured;
+  gpu_event_t *left, *moved;
   gpu_graph_t *graph;
   SUCCEEDS(backend->stream_create(0, &first));
   SUCCEEDS(backend->stream_create(0, &second));
-  SUCCEEDS(backend->graph_begin(first));
-  pthread_t waiter;
-  status_t waited;
-  assert_int_equal(pthread_create(&waiter, NULL, wait_and_tell, &waited), 0);
-  for (int tries = 0; backend->graph_begin(second) == CHPL_GPU_OK; tries++) {
-    SUCCEEDS(backend->graph_end(second, &graph));
-    backend->graph_destroy(graph);
-    assert_true(tries < 10000);
-    usleep(1000);
-  }
-  assert_contains(message, "another thread waits for the device");
-  assert_false(wait_has_ended);
-  SUCCEEDS(backend->graph_end(first, &graph));
-  pthread_join(waiter, NULL);
-  SUCCEEDS(waited);
-  backend->graph_destroy(graph);
-  SUCCEEDS(backend->graph_begin(second));
-  SUCCEEDS(backend->graph_end(second, &graph));
-  backend->graph_destroy(graph);
+  SUCCEEDS(backend->event_create(0, &left));
+  SUCCEEDS(backend->event_create(0, &moved));
+  SUCCEEDS(backend->event_record(left, first));
+  SUCCEEDS(backend->event_record(moved, first));
+  SUCCEEDS(backend->event_record(moved, second));
+  backend->event_destroy(moved);
+  SUCCEEDS(backend->stream_wait(first));
   backend->stream_destroy(first);
+  SUCCEEDS(backend->stream_create(0, &captured));
+  if (has_graphs)
+    SUCCEEDS(backend->graph_begin(captured));
+  bool done = false;
+  SUCCEEDS(backend->event_query(left, &done));
+  assert_true(done);
+  SUCCEEDS(backend->event_wait(left));
+  SUCCEEDS(backend->stream_follow(second, left));
+  if (has_graphs) {
+    SUCCEEDS(backend->graph_end(captured, &graph));
+    backend->graph_destroy(graph);
+  }
+  SUCCEEDS(backend->stream_wait(second));
+  backend->event_destroy(left);
   backend->stream_destroy(second);
+  backend->stream_destroy(captured);
   backend->close(0);
 }
 

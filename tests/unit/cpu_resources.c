@@ -1,5 +1,5 @@
 /* What the CPU back end takes from the system: memory and threads. */
-#include "gpu/cpu/system_files.h"
+#include "gpu/system_files.h"
 #include "tests/unit/cpu_support.h"
 
 #include <glob.h>
@@ -139,8 +139,8 @@ static unsigned count_threads(const char *field, const char *value) {
   assert_int_equal(glob("/proc/self/task/*/status", 0, NULL, &found), 0);
   for (size_t i = 0; i < found.gl_pathc; i++) {
     char name[32], text[64];
-    count += chg_cpu_read_field(found.gl_pathv[i], "Name", name, sizeof name) &&
-             chg_cpu_read_field(found.gl_pathv[i], field, text, sizeof text) &&
+    count += chg_read_field(found.gl_pathv[i], "Name", name, sizeof name) &&
+             chg_read_field(found.gl_pathv[i], field, text, sizeof text) &&
              strstr(name, "chpl-gpu-") && strstr(text, value);
   }
   globfree(&found);

@@ -120,23 +120,16 @@ static bool run_blocks(executor_t *executor, const grid_t *grid) {
     return false;
   }
   way_out = &here;
-  chg_cpu_executor_run(executor, grid, 0, (uint64_t)grid->grid[0] * grid->grid[1] * grid->grid[2]);
+  chg_cpu_executor_run(executor, grid, 0, grid_blocks(grid));
   way_out = NULL;
   return true;
 }
 
 bool dbl_engine_run(const gpu_launch_t *launch) {
-  const gpu_function_t *function = launch->function;
   size_t room = launch->param_bytes + -launch->param_bytes % PARAM_ALIGNMENT;
   void *params = dbl_needed(aligned_alloc(PARAM_ALIGNMENT, room));
-  grid_t grid = {.entry = function->entry,
-                 .parameters = memcpy(params, launch->params, launch->param_bytes),
-                 .static_shared = function->static_shared,
-                 .dynamic_shared = launch->dynamic_shared,
-                 .warp_size = function->warp_size,
-                 .cooperates = function->cooperates};
-  memcpy(grid.grid, launch->grid, sizeof grid.grid);
-  memcpy(grid.block, launch->block, sizeof grid.block);
+  grid_t grid = grid_of_launch(launch);
+  grid.parameters = memcpy(params, launch->params, launch->param_bytes);
   executor_t *executor = begin_kernel();
   if (!chg_cpu_executor_prepare(executor, &grid))
     dbl_needed(NULL);

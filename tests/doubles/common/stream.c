@@ -297,6 +297,13 @@ int dbl_event_wait(dbl_event_t *event) {
   return wait_for(event->object.context, event->mark);
 }
 
+int dbl_event_check_stream(const dbl_event_t *event) {
+  DBL_TRY(dbl_object_check(&event_class, event));
+  if (event->mark.stream && event->mark.stream->destroyed)
+    return dbl_violation(DBL_INVALID_HANDLE, "this reads the event's stream, which is destroyed");
+  return DBL_OK;
+}
+
 static int check_has_time(const dbl_event_t *event) {
   DBL_TRY(dbl_object_check(&event_class, event));
   if (!event->is_timer)

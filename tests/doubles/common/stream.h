@@ -40,6 +40,8 @@ int dbl_event_destroy(dbl_event_t *event);
 int dbl_event_record(dbl_event_t *event, dbl_stream_t *stream);
 int dbl_event_query(dbl_event_t *event);
 int dbl_event_wait(dbl_event_t *event);
+/* A violation if it was last recorded on a stream that is gone. */
+int dbl_event_check_stream(const dbl_event_t *event);
 /* Both must be timers of one context, and done. */
 int dbl_event_elapsed(dbl_event_t *from, dbl_event_t *to, float *milliseconds);
 int dbl_stream_follow(dbl_stream_t *stream, dbl_event_t *event);

@@ -90,7 +90,8 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
 #define HAS(name, value) [CU_DEVICE_ATTRIBUTE_##name] = (int)(value)
   const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
       HAS(CAN_MAP_HOST_MEMORY, 1),
-      HAS(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, dbl_settings.registers_in_place),
+      HAS(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM,
+          dbl_settings.registers_in_place || dev + 1 < dbl_settings.devices),
       HAS(CLOCK_RATE, 1000000),
       HAS(COMPUTE_CAPABILITY_MAJOR, cuda_capability() / 10),
       HAS(COMPUTE_CAPABILITY_MINOR, cuda_capability() % 10),

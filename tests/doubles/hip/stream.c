@@ -28,6 +28,8 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
 int hipGetStreamDeviceId(hipStream_t stream) {
   DBL_CALL();
   dbl_context_t *owner = NULL;
+  if ((uintptr_t)stream == 1)
+    return -dbl_violation(DBL_INVALID_HANDLE, "this takes hipStreamLegacy for an address");
   if (is_default(stream))
     return hip_current()->device;
   return dbl_stream_context((dbl_stream_t *)stream, &owner) == DBL_OK ? owner->device : -1;
@@ -46,9 +48,14 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
   ANSWER_ON(FALLIBLE | UNSAFE, stream, dbl_stream_wait(on));
 }
 
+/* HIP looks at the event's last stream, without asking whether that still exists. */
+#define ON_EVENT(result)                                                                           \
+  ((refusal = dbl_event_check_stream((dbl_event_t *)event)) ? refusal : (result))
+
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int flags) {
   ANSWER_ON(FALLIBLE, stream,
-            flags ? dbl_cannot("flags for a wait") : dbl_stream_follow(on, (dbl_event_t *)event));
+            flags ? dbl_cannot("flags for a wait")
+                  : ON_EVENT(dbl_stream_follow(on, (dbl_event_t *)event)));
 }
 
 hipError_t hipMemcpyAsync(void *dst, const void *src, size_t sizeBytes, hipMemcpyKind kind,
@@ -82,11 +89,11 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
 }
 
 hipError_t hipEventQuery(hipEvent_t event) {
-  ANSWER(UNSAFE, polled(dbl_event_query((dbl_event_t *)event)));
+  ANSWER(UNSAFE, ON_EVENT(polled(dbl_event_query((dbl_event_t *)event))));
 }
 
 hipError_t hipEventSynchronize(hipEvent_t event) {
-  ANSWER(FALLIBLE | UNSAFE, dbl_event_wait((dbl_event_t *)event));
+  ANSWER(FALLIBLE | UNSAFE, ON_EVENT(dbl_event_wait((dbl_event_t *)event)));
 }
 
 hipError_t hipEventElapsedTime(float *ms, hipEvent_t start, hipEvent_t stop) {

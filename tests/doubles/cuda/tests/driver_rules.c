@@ -243,6 +243,28 @@ static void an_event_is_followed_as_it_was_recorded(void) {
   leave_primary();
 }
 
+static void only_timers_that_are_done_have_a_time(void) {
+  enter_primary();
+  CUresult (*elapsed)(float *, CUevent, CUevent) = driver_symbol("cuEventElapsedTime");
+  CUevent plain, timer;
+  float ms = 1;
+  MUST(cuEventCreate, &plain, CU_EVENT_DISABLE_TIMING);
+  MUST(cuEventCreate, &timer, CU_EVENT_DEFAULT);
+  assert_int_equal(elapsed(&ms, timer, timer), CUDA_ERROR_INVALID_HANDLE);
+  CUstream held = held_stream();
+  MUST(cuEventRecord, plain, held);
+  MUST(cuEventRecord, timer, held);
+  assert_int_equal(elapsed(&ms, timer, timer), CUDA_ERROR_NOT_READY);
+  sem_post(&gate);
+  MUST(cuStreamSynchronize, held);
+  assert_int_equal(elapsed(&ms, plain, timer), CUDA_ERROR_INVALID_HANDLE);
+  assert_true(elapsed(&ms, timer, timer) == CUDA_SUCCESS && ms == 0);
+  MUST(cuEventDestroy, plain);
+  MUST(cuEventDestroy, timer);
+  MUST(cuStreamDestroy, held);
+  leave_primary();
+}
+
 static void a_capture_forbids_waiting_for_the_device(void) {
   enter_primary();
   CUstream stream = new_stream();
@@ -375,6 +397,7 @@ int main(int argc, char **argv) {
       ISOLATED(only_the_plural_query_takes_unknown_memory),
       ISOLATED(a_pinned_source_is_read_late, .violation = "cross the edge"),
       ISOLATED(an_event_is_followed_as_it_was_recorded),
+      ISOLATED(only_timers_that_are_done_have_a_time, .violation = "never recorded"),
       ISOLATED(a_capture_forbids_waiting_for_the_device, .violation = "being captured"),
       ISOLATED(bad_ptx_is_told_from_new_ptx),
       ISOLATED(a_launch_keeps_to_the_limits, .violation = "65536 blocks"),

@@ -82,7 +82,7 @@ static void the_kernels_topology_tells_of_atomics(void) {
   assert_true(chg_amd_links_have_atomics(folder));
   for (int flags = 0; flags < 16; flags++) {
     add_node("3", "777\n", flags);
-    assert_int_equal(chg_amd_links_have_atomics(folder), flags < 4);
+    assert_int_equal(chg_amd_links_have_atomics(folder), flags == 1 || flags == 3);
   }
   assert_int_equal(nftw(folder, remove_one, 8, FTW_DEPTH), 0);
 }
@@ -166,6 +166,9 @@ static void only_its_own_devices_streams_are_adopted(void) {
   MUST(hipStreamCreateWithFlags, &native, hipStreamNonBlocking);
   assert_int_equal(backend->stream_adopt(0, native, &adopted), CHPL_GPU_ERR_INVALID);
   assert_int_equal(backend->stream_adopt(0, hipStreamPerThread, &adopted), CHPL_GPU_ERR_INVALID);
+  SUCCEEDS(backend->stream_adopt(0, (void *)1, &adopted)); /* hipStreamLegacy */
+  assert_null(backend->stream_native(adopted));
+  backend->stream_destroy(adopted);
   SUCCEEDS(backend->stream_adopt(1, native, &adopted));
   backend->stream_destroy(adopted);
   MUST(hipStreamDestroy, native);
@@ -212,7 +215,8 @@ int main(int argc, char **argv) {
                .settings = "GPU_DOUBLE_MINOR=7 GPU_DOUBLE_REGISTERS_IN_PLACE=0"),
       ISOLATED(only_its_own_devices_streams_are_adopted, .settings = "GPU_DOUBLE_DEVICES=2"),
       ISOLATED(a_graph_runs_only_when_launched),
-      ISOLATED(a_capture_is_refused_during_a_wait_and_not_after),
+      ISOLATED(a_capture_is_refused_during_another_or_a_wait),
+      ISOLATED(an_event_outlives_its_stream),
       ISOLATED(timers_tell_when_they_were_reached),
       ISOLATED(managed_memory_is_prefetched_both_ways),
       ISOLATED(code_loads_from_any_address),

@@ -82,6 +82,18 @@ static void each_thread_has_its_device(void) {
   MUST(hipStreamDestroy, stream);
 }
 
+static void an_event_needs_its_stream(void) {
+  hipStream_t stream;
+  hipEvent_t event;
+  MUST(hipStreamCreateWithFlags, &stream, hipStreamNonBlocking);
+  MUST(hipEventCreateWithFlags, &event, hipEventDisableTiming);
+  MUST(hipEventRecord, event, stream);
+  MUST(hipEventSynchronize, event);
+  MUST(hipStreamDestroy, stream);
+  EXPECT(hipErrorInvalidHandle, hipEventQuery, event);
+  MUST(hipEventDestroy, event);
+}
+
 static void portable_alone_is_not_coherent(void) {
   EXPECT(hipErrorInvalidValue, hipHostMalloc, &(void *){0}, SIZE, hipHostMallocPortable);
 }
@@ -120,6 +132,7 @@ int main(int argc, char **argv) {
       ISOLATED(a_registered_range_has_a_size_and_a_start),
       ISOLATED(the_last_error_persists_from_7, .violation = "no device 1000"),
       ISOLATED(each_thread_has_its_device, ON_DOUBLE, .violation = "device 1 is current"),
+      ISOLATED(an_event_needs_its_stream, ON_DOUBLE, .violation = "which is destroyed"),
       ISOLATED(portable_alone_is_not_coherent, ON_DOUBLE, .violation = "not coherent"),
       ISOLATED(frees_pair_with_allocators, ON_DOUBLE, .violation = "from hipHostMalloc"),
       ISOLATED(threads_stop_short_of_32_bits_along_z_too, ON_DOUBLE, .violation = "along z"),

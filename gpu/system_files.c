@@ -1,12 +1,12 @@
 /* Finds fields in files of "key: value" lines. */
-#include "gpu/cpu/system_files.h"
+#include "gpu/system_files.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool chg_cpu_read_field(const char *path, const char *key, char *value, size_t size) {
+bool chg_read_field(const char *path, const char *key, char *value, size_t size) {
   FILE *file = fopen(path, "re");
   if (!file)
     return false;
@@ -23,9 +23,9 @@ bool chg_cpu_read_field(const char *path, const char *key, char *value, size_t s
   return found;
 }
 
-uint64_t chg_cpu_read_number(const char *path, const char *key, uint64_t otherwise) {
+uint64_t chg_read_number(const char *path, const char *key, uint64_t otherwise) {
   char text[32], *end;
-  if (!chg_cpu_read_field(path, key, text, sizeof text))
+  if (!chg_read_field(path, key, text, sizeof text))
     return otherwise;
   uint64_t number = strtoull(text, &end, 10);
   return end == text ? otherwise : number;

@@ -1,0 +1,12 @@
+# The tests of the manual. The top of `snippets` says how to mark a snippet.
+
+KERNEL_FILES += %D%/kernels.gpu.c
+check_DATA += %D%/kernels.gpu.o
+%D%/kernels.gpu.o: KERNEL_FLAGS = --arch cpu
+%D%/kernels.gpu.o: private TEST_AMD_TARGETS =
+
+dist_check_SCRIPTS += %D%/snippets %D%/links %D%/names
+TESTS += %D%/snippets
+EXTRA_DIST += %D%/fragment.h %D%/links.awk %D%/split.awk %D%/verbs.sh
+dist_noinst_SCRIPTS += bench/figures/update
+EXTRA_DIST += $(addprefix bench/figures/,chart.awk headlines.csv rows.awk tables.awk)

@@ -37,9 +37,8 @@ void launch_by_name(array_t *array) {
   }
 }
 
-void launch_by_handle(array_t *array) {
-  uint32_t table[2 * KIB];
-  size_t length = 1 + random_below(one_in(8) ? COUNT(table) : 16);
+void add_offloaded_table(array_t *array, size_t length) {
+  uint32_t *table = host_memory(length * sizeof *table);
   for (size_t i = 0; i < length; i++)
     table[i] = random_word();
   void *cfg = chpl_gpu_kernel_cfg(chpl_gpu_get_kernel(soak_image, "add_table"),
@@ -51,6 +50,11 @@ void launch_by_handle(array_t *array) {
   finish(cfg);
   for (size_t i = 0; i < array->n; i++)
     array->model[i] += table[i % length];
+  free(table);
+}
+
+void launch_by_handle(array_t *array) {
+  add_offloaded_table(array, one_in(8) ? random_length() : 1 + random_below(16));
 }
 
 void launch_with_reduction(array_t *array) {

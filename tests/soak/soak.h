@@ -52,6 +52,7 @@ activity_t launch_by_name, launch_by_handle, launch_with_reduction, launch_with_
     launch_with_object, replay_recording, use_streams, use_guest_image;
 chpl_gpu_image_t *register_guest_image(void);
 void *privatized_object(int64_t pid);
+void add_offloaded_table(array_t *array, size_t length);
 /* Adds to each cell, but not to the model. */
 void launch_add(const array_t *array, uint32_t amount);
 

@@ -166,6 +166,7 @@ static void *work(void *seed) {
 static pthread_barrier_t crowd_step;
 
 static void try_everything(array_t *array) {
+  add_offloaded_table(array, MIB / sizeof(uint32_t)); /* the largest buffer that a stream keeps */
   for (size_t i = 0; i < COUNT(activities); i++) {
     activity_t *run = activities[i].run;
     if (run != trade && run != end_task_and_go_on && run != use_streams && run != move_elsewhere)

@@ -11,6 +11,8 @@ static atomic_int stray_errors;
 
 static void on_error(const chpl_gpu_error_t *error, void *user) {
   (void)user;
+  if (is_test_thread && error->code == CHPL_GPU_ERR_UNSUPPORTED && backend_is("amd"))
+    skip_unless(!mentions(error->message, "unified memory cannot"), "needs unified memory");
   if (expecting) {
     raised++;
     return;

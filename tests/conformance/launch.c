@@ -31,6 +31,13 @@ int64_t ticks_in(int milliseconds) {
   return (int64_t)chpl_gpu_device_clock_rate(chpl_gpu_get_device()) * milliseconds;
 }
 
+void add_offloaded(int *total, int *amount, size_t size) {
+  void *cfg = chpl_gpu_init_kernel_cfg("add_and_spoil", 1, 1, 2, 0, 0, 0, HERE);
+  chpl_gpu_arg_pass(cfg, &total);
+  chpl_gpu_arg_offload(cfg, amount, size);
+  finish_launch(cfg, NULL);
+}
+
 void store_slowly(int *target, int value) {
   LAUNCH("store_later", 1, 1, &target, &value, INT64(ticks_in(15)));
 }

@@ -1,6 +1,7 @@
 /* The suite's entry point.
  *   conformance [PATTERN]       runs the tests, or those whose names match, as the environment says
  *   conformance --probe         prints the back end's name, or fails if it cannot start
+ *   conformance --has-unified-memory     exits with 77 if the device refuses it
  *   conformance --program NAME  is a fresh process that a test asked for */
 #include <fnmatch.h>
 
@@ -12,7 +13,7 @@ typedef struct {
   void (*body)(void);
 } entry_t;
 
-enum { MAX_ENTRIES = 1024 };
+enum { MAX_ENTRIES = 1024, EXIT_SKIP = 77 };
 static entry_t entries[MAX_ENTRIES];
 static size_t entry_count;
 static const char *running;
@@ -98,6 +99,7 @@ static int run_group(role_t role, const char *pattern) {
     become_host();
   chpl_gpu_init();
   chpl_gpu_support_module_finished_initializing();
+  find_kinds_of_memory();
   sync_setting = chpl_gpu_sync_with_host;
   int failures =
       _cmocka_run_group_tests(role == ROLE_TEST ? "alone" : "hosted", tests, count, NULL, NULL);
@@ -127,6 +129,10 @@ int main(int argc, char **argv) {
     chpl_gpu_init();
     puts(chpl_gpu_backend_name());
     return EXIT_SUCCESS;
+  }
+  if (argc == 2 && strcmp(argv[1], "--has-unified-memory") == 0) {
+    chpl_gpu_init();
+    return has_unified_memory() ? EXIT_SUCCESS : EXIT_SKIP;
   }
   (void)setvbuf(stdout, NULL, _IOLBF, 0); /* a crash keeps the results so far */
   const char *pattern = argc > 1 ? argv[1] : "*";

@@ -1,9 +1,25 @@
 /* Memory that is released when the test ends, whether it passed or not. */
 #include "tests/conformance/suite.h"
 
-const chpl_gpu_ptr_kind_t every_kind[] = {CHPL_GPU_PTR_HOST, CHPL_GPU_PTR_DEVICE,
-                                          CHPL_GPU_PTR_PINNED, CHPL_GPU_PTR_UNIFIED,
-                                          CHPL_GPU_PTR_REGISTERED};
+chpl_gpu_ptr_kind_t every_kind[5];
+
+/* Only AMD's cards refuse it, and asking leaves a slab and a peak in the pool. */
+bool has_unified_memory(void) {
+  if (!backend_is("amd"))
+    return true;
+  chpl_gpu_push_error_handler(NULL, NULL);
+  chpl_gpu_mem_free(chpl_gpu_alloc(CHPL_GPU_PTR_UNIFIED, 0, 1, 0, HERE), HERE);
+  chpl_gpu_pop_error_handler();
+  chpl_gpu_mem_trim();
+  return chpl_gpu_last_error() != CHPL_GPU_ERR_UNSUPPORTED;
+}
+
+void find_kinds_of_memory(void) {
+  chpl_gpu_ptr_kind_t unified = has_unified_memory() ? CHPL_GPU_PTR_UNIFIED : CHPL_GPU_PTR_PINNED;
+  const chpl_gpu_ptr_kind_t kinds[] = {CHPL_GPU_PTR_HOST, CHPL_GPU_PTR_DEVICE, CHPL_GPU_PTR_PINNED,
+                                       unified, CHPL_GPU_PTR_REGISTERED};
+  memcpy(every_kind, kinds, sizeof every_kind);
+}
 
 typedef struct scratch {
   struct scratch *next;
@@ -80,6 +96,14 @@ static void unregister_image(void *image) {
 chpl_gpu_image_t *scratch_image(const void *bytes, size_t size) {
   chpl_gpu_image_t *image = chpl_gpu_register_image(bytes, size);
   return image ? release_later(image, unregister_image) : NULL;
+}
+
+static void destroy_stream(void *stream) {
+  (void)chpl_gpu_stream_destroy(stream);
+}
+
+chpl_gpu_stream_t *scratch_stream(void) {
+  return release_later(chpl_gpu_stream_create(), destroy_stream);
 }
 
 void store(void *memory, const void *contents, size_t size) {

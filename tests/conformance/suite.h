@@ -95,7 +95,12 @@ const chpl_gpu_error_t *check_error(int codes, bool at_site, const char *const *
 
 /* ---- Memory that goes when the test ends, for the test's own thread (scratch.c) ---- */
 
-extern const chpl_gpu_ptr_kind_t every_kind[5];
+/* On a device that refuses unified memory, pinned memory stands in for it here, and a test that
+ * asks for it by name is skipped. */
+extern chpl_gpu_ptr_kind_t every_kind[5];
+bool has_unified_memory(void);
+void find_kinds_of_memory(void);
+
 void *host_memory(size_t size);                    /* zeroed, from malloc */
 void *zeroed_array(size_t size);                   /* of the strategy's kind */
 void *array_of(const void *contents, size_t size); /* likewise */
@@ -103,6 +108,7 @@ void *memory_of_kind(chpl_gpu_ptr_kind_t kind, int device, size_t size); /* not 
 void *pinned_memory(size_t size);                                        /* zeroed */
 void *fetch(const void *memory, size_t size);                            /* a host copy */
 chpl_gpu_image_t *scratch_image(const void *bytes, size_t size);         /* NULL if refused */
+chpl_gpu_stream_t *scratch_stream(void);
 /* Gives `thing` back. */
 void *release_later(void *thing, void (*release)(void *thing));
 void release_scratch(void);
@@ -128,6 +134,8 @@ void launch_with(const char *name, int64_t threads, int block, void *const *argu
 void finish_launch(void *cfg, void *const *arguments);
 void *cfg_for(chpl_gpu_image_t *image, const char *name, int64_t threads, int block, size_t shared);
 
+/* Adds *amount, the first of `size` offloaded bytes, which the kernel then spoils. */
+void add_offloaded(int *total, int *amount, size_t size);
 /* One thread stores `value` after some milliseconds. */
 void store_slowly(int *target, int value);
 /* One thread runs until the host opens the gate, or for some seconds. */

@@ -50,13 +50,6 @@ TEST(offloaded_arguments_of_any_size_arrive_intact) {
   }
 }
 
-static void add_offloaded(int *total, int *amount, size_t size) {
-  void *cfg = chpl_gpu_init_kernel_cfg("add_and_spoil", 1, 1, 2, 0, 0, 0, HERE);
-  chpl_gpu_arg_pass(cfg, &total);
-  chpl_gpu_arg_offload(cfg, amount, size);
-  finish_launch(cfg, NULL);
-}
-
 TEST(a_kernel_may_write_its_offloaded_copy) {
   int *total = zeroed_array(sizeof *total);
   int amount = 5;

@@ -14,13 +14,13 @@ static struct {
   int (*cuDevicePrimaryCtxGetState)(int device, unsigned *flags, int *active);
   int (*cuMemAlloc_v2)(void **address, size_t size);
   int (*cuMemAllocHost_v2)(void **address, size_t size);
+  int (*cuMemFree_v2)(void *address);
   int (*cuMemsetD8Async)(void *address, unsigned char value, size_t size, void *stream);
 } driver;
 
 static void find(void *slot, const char *name) {
-  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-  *(void **)slot = library ? dlsym(library, name) : NULL;
-  skip_unless(*(void **)slot != NULL, "this driver double lacks a call that the test makes");
+  *(void **)slot = dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), name);
+  assert_non_null(*(void **)slot);
 }
 
 #define DRIVER(name, ...)                                                                          \
@@ -88,6 +88,21 @@ TEST(blocks_from_the_vendors_allocator_work_like_ours) {
   use_and_free(block, CHPL_GPU_PTR_DEVICE);
 }
 
+TEST(a_vendors_block_may_be_filled_and_mapped) {
+  enter_primary_context();
+  int *block = NULL;
+  DRIVER(cuMemAlloc_v2, (void **)&block, 4 * sizeof *block);
+  assert_ok(chpl_gpu_fill(block, INT(7), sizeof *block, 4, HERE));
+  int *view = chpl_gpu_map(block + 1, 2 * sizeof *view, CHPL_GPU_MAP_READ_WRITE, HERE);
+  view[1] += view[0];
+  assert_ok(chpl_gpu_unmap(view, HERE));
+  assert_memory_equal(fetch(block, 4 * sizeof *block), ((int[]){7, 7, 14, 7}), 4 * sizeof *block);
+
+  view = chpl_gpu_map(block, sizeof *view, CHPL_GPU_MAP_WRITE, HERE);
+  DRIVER(cuMemFree_v2, block);
+  assert_raises_at_site(chpl_gpu_unmap(view, SITE), BAD_POINTER, "freed");
+}
+
 TEST(a_reductions_value_cannot_go_to_a_vendors_device_block) {
   enter_primary_context();
   void *block = NULL;
@@ -127,6 +142,5 @@ PROGRAM(use_only_device_1) {
 TEST(a_device_that_is_not_used_gets_no_context) {
   need_nvidia_driver();
   need_two_devices();
-  find((void *)&driver.cuDevicePrimaryCtxGetState, "cuDevicePrimaryCtxGetState");
   assert_string_equal(run_cleanly("use_only_device_1", NULL), "");
 }

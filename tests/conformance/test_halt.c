@@ -1,6 +1,7 @@
 /* Halts and faults: what the error holds, and which call raises it. */
+#include <dlfcn.h>
 #include <signal.h>
-#include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "tests/conformance/suite.h"
 
@@ -154,30 +155,37 @@ TEST(an_unhandled_halt_ends_the_program_after_the_kernels_output) {
   assert_int_equal(outcome.status, 1);
 }
 
+static void write_and_wait(int *cell) {
+  LAUNCH_AT_SITE("add_to_each", 1, 1, &cell, INT(1), INT64(1));
+  if (!chpl_gpu_sync_with_host)
+    chpl_gpu_task_fence();
+}
+
 PROGRAM(write_through_a_wild_pointer) {
+  assert_int_equal(setrlimit(RLIMIT_CORE, &(struct rlimit){0}), 0);
   chpl_gpu_init();
   watch_for_errors();
-  (void)chpl_gpu_set_task_sync(true);
   int *wild = (int *)(uintptr_t)4096;
-  const chpl_gpu_error_t *error =
-      assert_raises(LAUNCH_AT_SITE("add_to_each", 1, 1, &wild, INT(1), INT64(1)), DEVICE_LOST, "");
-  assert_launched_at_site(error, "add_to_each");
+  assert_launched_at_site(assert_raises(write_and_wait(wild), DEVICE_LOST, ""), "add_to_each");
   assert_raises_at_site(LAUNCH_AT_SITE("count_threads", 1, 1, &wild), DEVICE_LOST, "");
   assert_raises_at_site(chpl_gpu_mem_array_alloc(64, 0, SITE), DEVICE_LOST, "");
 }
 
-PROGRAM(fault_on_the_cpu) {
-  assert_int_equal(prctl(PR_SET_DUMPABLE, 0), 0);
-  chpl_gpu_init();
-  AND_WAIT(LAUNCH("add_to_each", 1, 1, INT64(4096), INT(1), INT64(1)));
-}
-
 TEST(a_wild_pointer_faults_on_the_cpu_as_in_c) {
-  outcome_t outcome = run_program("fault_on_the_cpu", STRINGS(ON_CPU));
+  outcome_t outcome = run_program("write_through_a_wild_pointer", STRINGS(ON_CPU));
   assert_true(outcome.status == 128 + SIGSEGV || mentions(outcome.err, "Sanitizer: SEGV"));
 }
 
+static bool on_rocm_before_7(void) {
+  return backend_is("amd") && !dlopen("libamdhip64.so.7", RTLD_NOW | RTLD_NOLOAD);
+}
+
 TEST(a_wild_pointer_is_one_error_and_later_calls_fail_at_once) {
-  need_nvidia_hardware();
+  skip_unless(!backend_is("cpu") && !on_rocm_before_7(), "needs NVIDIA's driver, or ROCm 7");
   assert_string_equal(run_cleanly("write_through_a_wild_pointer", NULL), "");
+}
+
+TEST(a_wild_pointer_aborts_before_rocm_7) {
+  skip_unless(on_rocm_before_7(), "needs ROCm 5 or 6");
+  assert_int_equal(run_program("write_through_a_wild_pointer", NULL).status, 128 + SIGABRT);
 }

@@ -121,6 +121,37 @@ HOSTED_TEST(one_thread_serves_a_task_while_another_waits) {
   assert_int_equal(load_int(cell), 40);
 }
 
+static void wait_for_finished_work(void *has_finished) {
+  int *count = chpl_gpu_mem_calloc(1, sizeof *count, 0, HERE);
+  LAUNCH("count_threads", 1, 1, &count);
+  chpl_gpu_event_t *event = chpl_gpu_event_record();
+  chpl_gpu_task_fence();
+  chpl_gpu_mem_free(count, HERE);
+  chpl_gpu_task_fence();
+  *(bool *)has_finished = true;
+  chpl_gpu_task_fence();
+  (void)chpl_gpu_event_synchronize(event);
+  chpl_gpu_event_destroy(event);
+}
+
+/* A yield could put it behind every other task. */
+HOSTED_TEST(a_wait_for_finished_work_keeps_the_thread) {
+  gate_t *gate = new_gate();
+  int *count = zeroed_array(sizeof *count);
+  AND_WAIT(LAUNCH("count_threads", 1, 1, &count)); /* loading could wait for the gate */
+  bool has_finished = false, has_ended = false;
+  task_t *slow = new_task(0, wait_at_the_gate, gate);
+  task_t *quick = new_task(0, wait_for_finished_work, &has_finished);
+  while (!has_finished) {
+    (void)step_task(slow);
+    has_ended = step_task(quick);
+  }
+  open_gate(gate);
+  while (!step_task(slow) || !step_task(quick))
+    continue;
+  assert_true(has_ended);
+}
+
 enum { FEW_STREAMS = 64 };
 
 typedef struct {

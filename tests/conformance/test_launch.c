@@ -1,4 +1,6 @@
 /* The shape of a launch: grids, blocks, indices and configs. */
+#include <malloc.h>
+
 #include "tests/conformance/suite.h"
 
 TEST(the_grid_is_rounded_up_to_whole_blocks) {
@@ -29,6 +31,25 @@ TEST(an_empty_launch_runs_and_counts_nothing) {
   }
   assert_int_equal(counters().kernel_launch, 0);
   assert_int_equal(load_int(count), 0);
+}
+
+static size_t heap_after_empty_launches(int launches, void *offloaded, size_t size) {
+  for (int i = 0; i < launches; i++) {
+    void *cfg = chpl_gpu_init_kernel_cfg("count_threads", i % 2 * -5, 64, 1, 0, 0, 0, HERE);
+    chpl_gpu_arg_offload(cfg, offloaded, size);
+    finish_launch(cfg, NULL);
+  }
+  struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
+/* A block of the device has its record on the host's heap, so this would see one too. */
+TEST(an_empty_launch_keeps_nothing_of_an_offloaded_argument) {
+  enum { SIZE = 4 * KIB, LAUNCHES = 20000, SLACK = 16 * LAUNCHES };
+  void *offloaded = host_memory(SIZE);
+  size_t before = heap_after_empty_launches(1000, offloaded, SIZE);
+  skip_unless(before > 0, "a sanitizer has the allocator");
+  assert_in_range(heap_after_empty_launches(LAUNCHES, offloaded, SIZE), 0, before + SLACK);
 }
 
 static size_t volume(const int grid[3], const int block[3]) {

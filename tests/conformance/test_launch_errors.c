@@ -108,11 +108,12 @@ TEST(a_value_of_the_wrong_size_may_be_given_again) {
 
 TEST(more_shared_memory_than_the_device_has_is_refused) {
   int *count = zeroed_array(sizeof *count);
-  const size_t sizes[] = {64 * (size_t)MIB, ((size_t)1 << 32) + 16, SIZE_MAX};
+  const size_t sizes[] = {(size_t)ATTRIBUTE(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) + 1,
+                          ((size_t)1 << 32) + 16, SIZE_MAX};
   for (size_t i = 0; i < COUNT(sizes); i++)
     assert_raises_at_site(
         finish_launch(cfg_for(NULL, "count_threads", 1, 1, sizes[i]), ARGUMENTS(&count)), INVALID,
-        "shared", i == 0 ? "67108864|64 MiB" : "");
+        "shared", "limit", i < 2 ? number((int64_t)sizes[i]) : "");
   assert_nothing_ran(count);
 }
 

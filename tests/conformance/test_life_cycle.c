@@ -5,8 +5,46 @@
 
 #include "tests/conformance/ready_made.h"
 
+extern chpl_gpu_image_t *globals_image;
+
+static void assert_memory_calls_refuse(const char *cause) {
+  int local = 0;
+  void *pointer = &local;
+  assert_raises(chpl_gpu_mem_realloc(NULL, 8, 0, HERE), INVALID, cause);
+  assert_raises(chpl_gpu_mem_reserve(0, 8), INVALID, cause);
+  assert_raises(chpl_gpu_mem_defrag(&pointer, 1, HERE), INVALID, cause);
+  assert_raises(chpl_gpu_mem_stat(0, CHPL_GPU_MEM_IN_USE), INVALID, cause);
+  assert_raises(chpl_gpu_hostmem_unregister(&local), INVALID, cause);
+  assert_raises(chpl_gpu_memset(&local, 0, 4), INVALID, cause);
+  assert_raises(chpl_gpu_fill(&local, INT(1), 4, 1, HERE), INVALID, cause);
+  assert_raises(chpl_gpu_map(&local, 4, CHPL_GPU_MAP_READ, HERE), INVALID, cause);
+  assert_raises(chpl_gpu_prefetch(&local, 4, 0, HERE), INVALID, cause);
+  assert_raises(chpl_gpu_comm_async(&local, INT(1), 4), INVALID, cause);
+  assert_raises(
+      chpl_gpu_comm_put_strd(HOST, &local, NULL, 0, 0, INT(1), NULL, (size_t[]){1}, 0, 4, 0, HERE),
+      INVALID, cause);
+  assert_raises(chpl_gpu_sum_reduce_int32_t(INT(1), 1, &local, NULL), INVALID, cause);
+  assert_raises(chpl_gpu_sort_keys_int32_t(INT(1), &local, 1), INVALID, cause);
+  assert_int_equal(local, 0);
+}
+
+static void assert_device_calls_refuse(const char *cause) {
+  assert_raises(chpl_gpu_backend_name(), INVALID, cause);
+  assert_raises(chpl_gpu_set_device(0), INVALID, cause);
+  assert_raises(chpl_gpu_name(0, &(char *){NULL}), INVALID, cause);
+  assert_raises(ATTRIBUTE(WARP_SIZE), INVALID, cause);
+  assert_raises(chpl_gpu_set_peer_access(0, 0, true), INVALID, cause);
+  assert_raises(chpl_gpu_get_global(globals_image, "tally", NULL), INVALID, cause);
+  assert_raises(chpl_gpu_native_stream(), INVALID, cause);
+  assert_raises(chpl_gpu_event_record(), INVALID, cause);
+  assert_raises(chpl_gpu_record_begin(HERE), INVALID, cause);
+  assert_raises(chpl_gpu_task_fence(), INVALID, cause);
+}
+
 static void assert_runtime_refuses(const char *cause) {
   int local = 0;
+  assert_memory_calls_refuse(cause);
+  assert_device_calls_refuse(cause);
   assert_raises_at_site(chpl_gpu_mem_array_alloc(8, 0, SITE), INVALID, cause);
   assert_raises_at_site(LAUNCH_AT_SITE("count_threads", 1, 1, INT64(0)), INVALID, cause);
   assert_raises_at_site(chpl_gpu_copy_host_to_device(0, &local, INT(1), 4, 0, SITE), INVALID,

@@ -4,10 +4,11 @@
 enum { OVER_HALF = HOST_MEM_LIMIT / 8 * 5 };
 
 HOSTED_TEST(a_request_past_the_limit_is_refused_until_memory_is_freed) {
+  const chpl_gpu_ptr_kind_t counted[] = {CHPL_GPU_PTR_DEVICE, CHPL_GPU_PTR_UNIFIED};
+  size_t kinds = has_unified_memory() ? 2 : 1;
   int *first = chpl_gpu_mem_array_alloc(OVER_HALF, 0, HERE);
   store(first, INT(3), sizeof *first);
-  const chpl_gpu_ptr_kind_t counted[] = {CHPL_GPU_PTR_DEVICE, CHPL_GPU_PTR_UNIFIED};
-  for (size_t k = 0; k < COUNT(counted); k++) {
+  for (size_t k = 0; k < kinds; k++) {
     void *second = first;
     assert_raises_at_site(second = chpl_gpu_alloc(counted[k], 0, OVER_HALF, 0, SITE), OUT_OF_MEMORY,
                           "41943040|40 MiB|40.0 MiB", "CHPL_GPU_MEM_LIMIT");

@@ -58,16 +58,37 @@ TEST(a_ready_made_kernel_may_take_the_launch_site) {
 }
 
 TEST(a_block_too_large_for_one_kernel_names_its_maximum) {
-  need_nvidia_hardware();
+  need_nvidia_driver();
   chpl_gpu_image_t *image = scratch_image(written_ptx().bytes, written_ptx().size);
   enum { N = 100000 };
   int *cells = zeroed_array(N * sizeof *cells);
   assert_raises_at_site(LAUNCH_AT_SITE("ptx_add", N, 256, &cells, INT(1), INT64(N)), INVALID, "256",
                         "128");
+  assert_launches_work();
+  if (!on_nvidia_hardware())
+    return;
   finish_launch(chpl_gpu_kernel_cfg(chpl_gpu_get_kernel(image, "ptx_add"), (int64_t[]){N, 1, 1},
                                     NULL, 0, HERE),
                 ARGUMENTS(&cells, INT(2), INT64(N)));
   assert_int_equal(load_int(&cells[N - 1]), 2);
+}
+
+TEST(a_kernel_that_needs_many_registers_names_its_largest_block) {
+  need_nvidia_driver();
+  skip_unless(ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR) == 9, "needs compute capability 9");
+  bytes_t cubin = nvcc_cubin();
+  (void)scratch_image(cubin.bytes, cubin.size);
+  int *out = zeroed_array(2 * sizeof *out);
+  const chpl_gpu_error_t *error = assert_raises_at_site(
+      LAUNCH_AT_SITE("ready_hoard", 1, 1024, &out, INT(6)), INVALID, "1024", "at most ");
+  int most = (int)strtol(strstr(error->message, "at most ") + strlen("at most "), NULL, 10);
+  assert_in_range(most, 256, 640); /* 65,536 registers, and 100 to 255 for each thread */
+  assert_raises(LAUNCH("ready_hoard", 1, most + 1, &out, INT(6)), INVALID, number(most));
+  assert_launches_work();
+  if (!on_nvidia_hardware())
+    return;
+  LAUNCH("ready_hoard", 1, most, &out, INT(6));
+  assert_int_equal(load_int(&out[1]), 7);
 }
 
 TEST(a_ready_made_kernel_cannot_be_split) {

@@ -27,14 +27,6 @@ static meeting_t *new_meeting(void) {
   return meeting;
 }
 
-static void destroy_stream(void *stream) {
-  (void)chpl_gpu_stream_destroy(stream);
-}
-
-static chpl_gpu_stream_t *scratch_stream(void) {
-  return release_later(chpl_gpu_stream_create(), destroy_stream);
-}
-
 TEST(the_kernels_of_two_tasks_overlap) {
   meeting_t *meeting = new_meeting();
   run_threads(2, attend_and_end, meeting);

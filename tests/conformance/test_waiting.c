@@ -40,10 +40,7 @@ TEST(with_sync_off_queuing_calls_do_not_wait) {
     (void)chpl_gpu_memset(cells, 0, 4 * sizeof *cells);
     chpl_gpu_copy_host_to_device(0, &cells[0], pinned, sizeof(int), 0, HERE);
     chpl_gpu_copy_device_to_device(0, &cells[1], 0, &cells[0], sizeof(int), 0, HERE);
-    void *cfg = chpl_gpu_init_kernel_cfg("add_and_spoil", 1, 1, 2, 0, 0, 0, HERE);
-    chpl_gpu_arg_pass(cfg, &cells);
-    chpl_gpu_arg_offload(cfg, INT(1), sizeof(int));
-    finish_launch(cfg, NULL);
+    add_offloaded(cells, INT(1), sizeof(int));
   }
   AND_WAIT(open_gate(gate));
   assert_true(gate->passed);

@@ -1,7 +1,8 @@
-# The runtime beside PyTorch and CuPy.
+# The runtime beside PyTorch, CuPy and the CUDA toolkit.
 
 KERNEL_FILES += %D%/neighbours.gpu.c
-dist_check_SCRIPTS += %D%/run
+dist_check_SCRIPTS += %D%/run %D%/toolkit-stub
+TESTS += %D%/toolkit-stub
 EXTRA_DIST += %D%/neighbours.py
 CLEANFILES += %D%/kernels.so
 

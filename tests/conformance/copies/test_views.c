@@ -90,9 +90,9 @@ TEST(a_mapped_block_is_neither_freed_nor_moved) {
   for (chpl_gpu_ptr_kind_t kind = CHPL_GPU_PTR_DEVICE; kind <= CHPL_GPU_PTR_UNIFIED; kind++) {
     void *block = chpl_gpu_alloc(kind, 0, 100, 0, HERE);
     void *view = chpl_gpu_map((char *)block + 10, 10, CHPL_GPU_MAP_READ, HERE);
-    assert_raises_at_site(chpl_gpu_mem_free(block, SITE), BAD_ARGUMENT, "mapped");
-    assert_raises_at_site(chpl_gpu_mem_realloc(block, MIB, 0, SITE), BAD_ARGUMENT, "mapped");
-    assert_raises_at_site(chpl_gpu_mem_defrag(&block, 1, SITE), BAD_ARGUMENT, "mapped");
+    assert_raises_at_site(chpl_gpu_mem_free(block, SITE), INVALID, "mapped", "100");
+    assert_raises_at_site(chpl_gpu_mem_realloc(block, MIB, 0, SITE), INVALID, "mapped");
+    assert_raises_at_site(chpl_gpu_mem_defrag(&block, 1, SITE), INVALID, "mapped");
     assert_ok(chpl_gpu_unmap(view, HERE));
     chpl_gpu_mem_free(block, HERE);
   }

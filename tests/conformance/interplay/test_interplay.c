@@ -23,13 +23,9 @@ TEST(offloaded_bytes_may_not_run_past_their_block) {
   chpl_gpu_deinit_kernel_cfg(cfg);
 }
 
-static void destroy_stream(void *stream) {
-  (void)chpl_gpu_stream_destroy(stream);
-}
-
 TEST(a_stream_set_while_recording_follows_the_last_user_of_a_reused_block) {
   enum { BYTES = 3 * KIB };
-  chpl_gpu_stream_t *stream = release_later(chpl_gpu_stream_create(), destroy_stream);
+  chpl_gpu_stream_t *stream = scratch_stream();
   gate_t *gate = new_gate();
   int *old = chpl_gpu_alloc(CHPL_GPU_PTR_DEVICE, 0, BYTES, 0, HERE);
   store_slowly(old, 1);

@@ -31,6 +31,21 @@ __global__ void ready_meet_and_read(volatile int *mine, const volatile int *othe
   *seen = *others ? ((int64_t *)objects[4])[1] : -1;
 }
 
+/* Keeps so many values in registers that a block cannot have 1,024 threads. Stores rounds + 1. */
+__global__ void ready_hoard(int *out, int rounds) {
+  enum { VALUES = 100 };
+  int values[VALUES];
+#pragma unroll
+  for (int i = 0; i < VALUES; i++)
+    values[i] = ((volatile int *)out)[0] + 1;
+#pragma unroll 1
+  for (int round = 0; round < rounds; round++)
+#pragma unroll
+    for (int i = 0; i < VALUES; i++)
+      values[i] = max(values[i], values[(i + 1) % VALUES] - 1) + 1;
+  out[1] = values[0];
+}
+
 /* Takes the launch site, with a line of 64 bits. */
 __global__ void ready_scale(double *cells, int64_t n, const double *by, int64_t *line, int64_t ln,
                             int32_t fn) {

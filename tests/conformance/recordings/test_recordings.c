@@ -14,13 +14,6 @@ static int *device_ints(size_t count) {
                          count * sizeof(int));
 }
 
-static void add_offloaded(int *total, int amount) {
-  void *cfg = chpl_gpu_init_kernel_cfg("add_and_spoil", 1, 1, 2, 0, 0, 0, HERE);
-  chpl_gpu_arg_pass(cfg, (void *)&total);
-  chpl_gpu_arg_offload(cfg, &amount, sizeof amount);
-  finish_launch(cfg, NULL);
-}
-
 TEST(a_recording_runs_only_when_it_is_replayed) {
   int *cell = device_ints(1);
   int by = 5;
@@ -48,7 +41,7 @@ TEST(every_replay_starts_from_the_recorded_offloaded_bytes) {
   int *total = device_ints(1);
   begin();
   for (int k = 1; k <= LAUNCHES; k++)
-    add_offloaded(total, k);
+    add_offloaded(total, INT(k), sizeof k);
   void *recording = end();
   assert_ok(chpl_gpu_replay(recording, HERE));
   assert_ok(chpl_gpu_replay(recording, HERE));
@@ -151,7 +144,7 @@ TEST(a_halt_goes_to_the_task_that_replays) {
   chpl_gpu_task_fence(); /* other tasks use the cell */
   begin();
   LAUNCH_AT_SITE("halt_with_code", 1, 1, INT64(17));
-  add_offloaded(cell, 1);
+  add_offloaded(cell, INT(1), sizeof(int));
   replays_t replays = {.recording = end()};
   run_threads(COUNT(replays.halts), replay_and_count_halts, &replays);
   assert_memory_equal(replays.halts, ((int[]){5, 5, 5}), sizeof replays.halts);

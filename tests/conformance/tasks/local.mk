@@ -2,4 +2,4 @@
 
 tests_conformance_conformance_SOURCES += %D%/scheduler.c %D%/scheduler.h %D%/test_scheduling.c
 
-include tests/conformance/review/local.mk
+include tests/conformance/interplay/local.mk

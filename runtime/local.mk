@@ -59,8 +59,6 @@ libchplgpu_la_SOURCES += \
   runtime/record/recording.h \
   runtime/record/replay.c \
   runtime/record/steps.c \
-  runtime/diag/counters.c \
-  runtime/diag/counters.h \
   runtime/chapel/copies.c \
   runtime/chapel/devices.c \
   runtime/chapel/diagnostics.c \
@@ -74,6 +72,7 @@ libchplgpu_la_SOURCES += \
 KERNEL_FILES += runtime/launch/halt_flag.gpu.c
 libchplgpu_la_LIBADD += runtime/launch/halt_flag.gpu.lo
 
+include runtime/diag/local.mk
 include runtime/memory/local.mk
 include runtime/check/local.mk
 include runtime/copy/local.mk

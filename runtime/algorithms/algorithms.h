@@ -34,16 +34,19 @@ typedef struct {
   bool uses_pageable; /* an operand is ordinary host memory, and kernels can reach that */
   size_t scratch_count;
   void *scratch[MOST_SCRATCH];
+  span_t *span;
 } call_t;
 
 /* `what` completes "cannot ... while recording". */
 status_t chg_call_allowed(const task_t *task, const char *what);
 /* Checks operands of `n` > 0 elements each, picks the device and stages what it cannot reach. */
-status_t chg_call_open(call_t *call, size_t n);
+status_t chg_call_open(call_t *call, const char *name, size_t n);
 /* Device memory until the call is closed. */
 status_t chg_call_scratch(call_t *call, size_t size, char **bytes);
 /* Copies an operand as the task's earlier work leaves it. */
 status_t chg_call_copy(call_t *call, char *scratch, const void *source, size_t size);
+/* Once its last kernel is queued. chg_call_deliver does this too. */
+void chg_call_end_span(call_t *call, status_t status);
 /* Copies staged outputs back, and waits if the task is sync. */
 status_t chg_call_deliver(call_t *call);
 /* Also after a failure. Gives the status back. */

@@ -73,7 +73,7 @@ static status_t stage(call_t *call, size_t i, const end_t *end) {
   return chg_call_copy(call, call->reached[i], end->address, end->extent);
 }
 
-status_t chg_call_open(call_t *call, size_t n) {
+status_t chg_call_open(call_t *call, const char *name, size_t n) {
   end_t ends[MOST_OPERANDS] = {0};
   device_t *device;
   TRY(find_ends(call, n, ends));
@@ -87,10 +87,18 @@ status_t chg_call_open(call_t *call, size_t n) {
     /* The copy may have run on another device. */
     TRY(chg_task_lane(call->task, device, &call->lane));
   }
+  call->span = SPAN_OPEN(call->task, call->lane, WORK_ALGORITHM, name, call->task->site,
+                         .bytes = ends[0].extent);
   return CHPL_GPU_OK;
 }
 
+void chg_call_end_span(call_t *call, status_t status) {
+  chg_span_close(call->span, status);
+  call->span = NULL;
+}
+
 status_t chg_call_deliver(call_t *call) {
+  chg_call_end_span(call, CHPL_GPU_OK);
   device_t *device = call->lane->device;
   for (size_t i = 0; i < call->operand_count; i++) {
     if (!call->operands[i].is_output || !call->staged_bytes[i])
@@ -105,6 +113,7 @@ status_t chg_call_deliver(call_t *call) {
 }
 
 status_t chg_call_close(call_t *call, status_t status) {
+  chg_call_end_span(call, status);
   while (call->scratch_count) {
     status_t freed = chg_free(call->task, call->scratch[--call->scratch_count]);
     status = status == CHPL_GPU_OK ? freed : status;

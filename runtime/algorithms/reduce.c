@@ -90,9 +90,10 @@ static status_t check_outputs(const reduction_t *reduction) {
 
 static status_t run(call_t *call, reduction_t *reduction) {
   bool on_host = chg_runtime.backend->runs_on_host;
-  TRY(chg_call_open(call, reduction->job.n));
+  TRY(chg_call_open(call, "reduce", reduction->job.n));
   reduction->job.data = call->reached[0];
   TRY(on_host ? queue_on_host(call, reduction) : queue_on_gpu(call, reduction));
+  chg_call_end_span(call, CHPL_GPU_OK);
   /* Only now, since the driver is slow to answer about a host address, and the kernel hides that.
    */
   status_t outputs = check_outputs(reduction);

@@ -48,7 +48,7 @@ static status_t queue_on_gpu(call_t *call, scan_job_t *job) {
 }
 
 static status_t run(call_t *call, scan_job_t *job) {
-  TRY(chg_call_open(call, job->n));
+  TRY(chg_call_open(call, "scan", job->n));
   job->in = call->reached[0];
   job->out = call->reached[1];
   TRY(chg_runtime.backend->runs_on_host ? queue_on_host(call, job) : queue_on_gpu(call, job));

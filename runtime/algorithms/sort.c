@@ -159,7 +159,7 @@ static status_t sort_places_and_gather(call_t *call, sort_job_t job, size_t valu
 }
 
 static status_t run(call_t *call, element_t key, size_t value_size, size_t n) {
-  TRY(chg_call_open(call, n));
+  TRY(chg_call_open(call, "sort", n));
   char *const *at = call->reached;
   sort_job_t job = {key, n, at[KEYS_IN], at[VALUES_IN], at[KEYS_OUT], at[VALUES_OUT], .pass = 0};
   if ((value_size == 4 || value_size == 8) &&

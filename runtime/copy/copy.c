@@ -23,10 +23,9 @@ static status_t move_overlapping(const route_t *route, size_t size) {
 }
 
 /* `will_wait` lets a few bytes take the quicker way that always waits. */
-static status_t move(task_t *task, void *dst, const void *src, size_t size, bool will_wait,
-                     route_t *route) {
-  TRY(chg_route_plan(task, dst, size, src, size, route));
+static status_t follow_route(task_t *task, const route_t *route, size_t size, bool will_wait) {
   lane_t *lane = route->lane;
+  char *dst = route->dst.address, *src = route->src.address;
   if (!lane) {
     chg_host_move(dst, src, size);
     return CHPL_GPU_OK;
@@ -42,6 +41,13 @@ static status_t move(task_t *task, void *dst, const void *src, size_t size, bool
   }
   TRY(chg_lane_copy(lane, chg_end_place(&route->dst), chg_end_place(&route->src), size));
   return route->borrows ? chg_lane_wait(lane) : CHPL_GPU_OK;
+}
+
+static status_t move(task_t *task, void *dst, const void *src, size_t size, bool will_wait,
+                     route_t *route) {
+  TRY(chg_route_plan(task, dst, size, src, size, route));
+  span_t *span = chg_route_open_span(task, route, size);
+  return chg_span_close(span, follow_route(task, route, size, will_wait));
 }
 
 status_t chg_copy_uncounted(task_t *task, void *dst, const void *src, size_t size) {

@@ -68,6 +68,10 @@ static void fill_on_host(char *dst, fill_t fill) {
   }
 }
 
+static span_t *open_span(task_t *task, lane_t *lane, size_t size) {
+  return SPAN_OPEN(task, lane, WORK_FILL, "fill", task->site, .bytes = size);
+}
+
 static status_t fill_range(task_t *task, void *dst, fill_t fill, const char *role) {
   size_t size = fill.count * fill.element_size;
   end_t end;
@@ -80,18 +84,21 @@ static status_t fill_range(task_t *task, void *dst, fill_t fill, const char *rol
     TRY(chg_task_wait_in_order(task));
     if (chg_checking)
       chg_check_excuse(dst);
+    span_t *span = open_span(task, NULL, size);
     if (is_one_byte)
       memset(dst, byte, size);
     else
       fill_on_host(dst, fill);
-    return CHPL_GPU_OK;
+    return chg_span_close(span, CHPL_GPU_OK);
   }
   device_t *device;
   lane_t *lane;
   TRY(chg_device_use(task, end.region.device, &device));
   TRY(chg_task_lane(task, device, &lane));
   char *address = chg_end_device_address(&end);
-  TRY(is_one_byte ? chg_lane_set(lane, address, byte, size) : fill_on_device(lane, address, fill));
+  span_t *span = open_span(task, lane, size);
+  TRY(chg_span_close(span, is_one_byte ? chg_lane_set(lane, address, byte, size)
+                                       : fill_on_device(lane, address, fill)));
   return chg_task_finish_if_sync(task, lane);
 }
 

@@ -1,5 +1,6 @@
 /* Moving managed memory ahead of its use. For all other memory the hint means nothing. */
 #include "runtime/core/task.h"
+#include "runtime/diag/spans.h"
 #include "runtime/memory/region.h"
 
 static status_t prefetch(task_t *task, const void *address, size_t size, c_sublocid_t where) {
@@ -20,7 +21,9 @@ static status_t prefetch(task_t *task, const void *address, size_t size, c_sublo
     return CHPL_GPU_OK;
   lane_t *lane;
   TRY(chg_task_lane(task, device, &lane));
-  TRY(chg_lane_end(lane, backend->prefetch(chg_lane_begin(lane), address, size, MAX(where, -1))));
+  span_t *span = SPAN_OPEN(task, lane, WORK_COPY, "prefetch", task->site, .bytes = size);
+  status_t status = backend->prefetch(chg_lane_begin(lane), address, size, MAX(where, -1));
+  TRY(chg_span_close(span, chg_lane_end(lane, status)));
   return chg_task_finish_if_sync(task, lane);
 }
 

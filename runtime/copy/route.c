@@ -82,6 +82,14 @@ status_t chg_route_plan(task_t *task, void *dst, size_t dst_extent, const void *
   return chg_runtime.backend->runs_on_host ? borrow_pageable_end(task, route) : CHPL_GPU_OK;
 }
 
+span_t *chg_route_open_span(task_t *task, const route_t *route, size_t size) {
+  static const char *const directions[2][2] = {{"host to host", "host to device"},
+                                               {"device to host", "device to device"}};
+  return SPAN_OPEN(task, route->lane, WORK_COPY,
+                   directions[route->src.on_device][route->dst.on_device], task->site,
+                   .bytes = size);
+}
+
 bool chg_route_waits(const task_t *task, const route_t *route) {
   return !task->recording && (route->borrows || feeds_host(route) || chg_task_is_sync(task));
 }

@@ -3,6 +3,7 @@
 #define CHG_ROUTE_H
 
 #include "runtime/core/task.h"
+#include "runtime/diag/spans.h"
 #include "runtime/memory/region.h"
 
 typedef struct {
@@ -24,6 +25,8 @@ status_t chg_end_find(const void *address, size_t extent, const char *role, end_
  * refuses what a recording cannot keep. */
 status_t chg_route_plan(task_t *task, void *dst, size_t dst_extent, const void *src,
                         size_t src_extent, route_t *route);
+/* Around the moving of the bytes. */
+span_t *chg_route_open_span(task_t *task, const route_t *route, size_t size);
 /* Whether a copy that a caller asked for will wait for the lane. */
 bool chg_route_waits(const task_t *task, const route_t *route);
 /* Ends a copy that a caller asked for: counts it, and waits if the rules say so. */

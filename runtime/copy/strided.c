@@ -150,11 +150,8 @@ static status_t move_between_devices(task_t *task, strided_t *copy) {
   return CHPL_GPU_OK;
 }
 
-static status_t move(task_t *task, void *to, const void *from, bool may_wait, strided_t *copy) {
-  route_t *route = &copy->route;
-  choose_word(&copy->shape, to, from);
-  TRY(chg_route_plan(task, to, copy->dst_extent, from, copy->src_extent, route));
-  copy->waits = may_wait ? chg_route_waits(task, route) : route->borrows;
+static status_t follow_route(task_t *task, strided_t *copy) {
+  const route_t *route = &copy->route;
   const end_t *dst = &route->dst, *src = &route->src;
   if (!route->lane) {
     copy_span(dst->address, src->address, PACKED_NEITHER, &copy->shape, 0, copy->size);
@@ -171,6 +168,15 @@ static status_t move(task_t *task, void *to, const void *from, bool may_wait, st
   strided_part_t whole = {chg_end_device_address(dst), chg_end_device_address(src), PACKED_NEITHER,
                           0, copy->size};
   return chg_strided_launch(route->lane, &copy->shape, whole, copy->waits);
+}
+
+static status_t move(task_t *task, void *dst, const void *src, bool may_wait, strided_t *copy) {
+  route_t *route = &copy->route;
+  choose_word(&copy->shape, dst, src);
+  TRY(chg_route_plan(task, dst, copy->dst_extent, src, copy->src_extent, route));
+  copy->waits = may_wait ? chg_route_waits(task, route) : route->borrows;
+  span_t *span = chg_route_open_span(task, route, copy->size);
+  return chg_span_close(span, follow_route(task, copy));
 }
 
 status_t chg_strides_measure(const strides_t *strides, measures_t *measures) {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "runtime/diag/observers.h"
 #include "runtime/memory/cache.h"
 
 static device_t devices[GPU_MAX_DEVICES];
@@ -39,6 +40,7 @@ static status_t open_device(device_t *device) {
   }
   status = chg_memory_take_reserve(device); /* without it, the device still works */
   device->open = true;
+  chg_observers_note_open_device();
   chg_debug("opened device %d, %s", device->index, device->info.name);
   return status;
 }
@@ -71,7 +73,9 @@ status_t chg_device_require_alive(const device_t *device) {
 }
 
 status_t chg_device_synchronize(device_t *device) {
-  return chg_device_result(device, chg_runtime.backend->synchronize(device->index));
+  uint64_t began = chg_trace_wait_begin();
+  return chg_trace_wait_end(
+      began, chg_device_result(device, chg_runtime.backend->synchronize(device->index)));
 }
 
 void chg_devices_drain(void) {

@@ -8,6 +8,7 @@
 
 #include "runtime/check/check.h"
 #include "runtime/core/task.h"
+#include "runtime/diag/observers.h"
 #include "runtime/launch/reports.h"
 
 static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -97,6 +98,8 @@ __attribute__((cold, noinline)) static void raise_noted(task_t *task, status_t c
       .halt_code = noted->halt_code,
   };
   errors->unread = code;
+  if (chg_tracing)
+    chg_observers_note_call(task, &errors->raised);
   handler_t handler = handler_of(errors);
   if (handler.function)
     handler.function(&errors->raised, handler.user);
@@ -123,6 +126,8 @@ status_t chg_leave(task_t *task, status_t status) {
     chg_reports_blame_launch(task);
   if (status != CHPL_GPU_OK)
     raise_noted(task, status);
+  else if (chg_tracing)
+    chg_observers_note_call(task, NULL);
   return status;
 }
 

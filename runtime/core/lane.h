@@ -57,6 +57,7 @@ typedef struct lane {
   buffer_t board;      /* device memory, where the blocks of a scan post their totals */
   uint32_t board_tag;  /* of the last scan; no word of the board has a higher one */
   struct trail *trail; /* checked mode's */
+  bool is_in_span;
 } lane_t;
 
 /* `stream` is for LANE_EXPLICIT. */

@@ -12,6 +12,7 @@
 #include "runtime/core/event.h"
 #include "runtime/core/peers.h"
 #include "runtime/core/task.h"
+#include "runtime/diag/observers.h"
 #include "runtime/image/image.h"
 #include "runtime/launch/reports.h"
 #include "runtime/memory/cache.h"
@@ -66,6 +67,7 @@ static void note_fork(void) {
 
 static void note_exit(void) {
   chg_runtime.exiting = true;
+  chg_observers_note_exit();
   if (chg_is_running())
     chg_usage_report();
 }
@@ -90,6 +92,8 @@ static status_t start(void) {
   TRY(chg_backend_choose(settings, &chg_runtime.backend, &chg_runtime.device_count));
   chg_check_start();
   status_t status = chg_devices_describe();
+  if (status == CHPL_GPU_OK)
+    status = chg_observers_start();
   if (status != CHPL_GPU_OK) {
     chg_runtime.backend->stop();
     return status;
@@ -108,6 +112,7 @@ static status_t start(void) {
 
 static void stop(void) {
   chg_devices_drain();
+  chg_observers_stop();
   chg_runtime.phase = PHASE_FINALIZED;
   chg_runtime.generation++;
   chpl_gpu_num_devices = -1;

@@ -23,7 +23,8 @@ typedef struct chpl_gpu_stream {
   pthread_mutex_t lock; /* keeps tickets in the queue's order, and guards what follows */
   gpu_event_t *marker;  /* shows progress on a stream that never drains */
   ticket_t marked;
-  gpu_event_t *relay; /* lets another stream follow this one */
+  gpu_event_t *relay;      /* lets another stream follow this one */
+  struct backlog *backlog; /* of spans, under their own lock */
 } stream_t;
 
 typedef struct {

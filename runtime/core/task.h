@@ -3,6 +3,7 @@
 #define CHG_TASK_H
 
 #include "runtime/core/lane.h"
+#include "runtime/diag/trace.h"
 
 typedef enum { SYNC_AS_GLOBAL, SYNC_ON, SYNC_OFF } task_sync_t;
 
@@ -24,6 +25,7 @@ struct task {
   uint64_t departures;         /* from one lane to another */
 
   handle_t *spare_config; /* so that a launch takes no lock for one */
+  track_t track;
   task_errors_t errors;
 };
 

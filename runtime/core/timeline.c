@@ -2,6 +2,7 @@
 #include "runtime/check/check.h"
 #include "runtime/core/stream.h"
 #include "runtime/core/wait.h"
+#include "runtime/diag/trace.h"
 
 static pthread_mutex_t freezer = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool frozen;
@@ -94,17 +95,21 @@ status_t chg_glance(moment_t moment, bool *done) {
 
 status_t chg_stream_block(stream_t *stream) {
   ticket_t submitted = stream->submitted;
-  TRY(chg_device_result(stream->device, chg_runtime.backend->stream_wait(stream->queue)));
+  uint64_t began = chg_trace_wait_begin();
+  status_t status =
+      chg_device_result(stream->device, chg_runtime.backend->stream_wait(stream->queue));
+  TRY(chg_trace_wait_end(began, status));
   chg_stream_advance(stream, submitted);
   return CHPL_GPU_OK;
 }
 
 status_t chg_await(moment_t moment) {
+  uint64_t began = chg_trace_wait_begin();
   for (patience_t patience = {0};; chg_pause(&patience)) {
     bool done;
-    TRY(chg_poll(moment, &done));
-    if (done)
-      return CHPL_GPU_OK;
+    status_t status = chg_poll(moment, &done);
+    if (done || status != CHPL_GPU_OK)
+      return chg_trace_wait_end(began, status);
   }
 }
 

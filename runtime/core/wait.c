@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <time.h>
 
+#include "runtime/diag/trace.h"
+
 enum {
   SPIN_NS = 30000,    /* a few short kernels */
   AWAKE_NS = 4000000, /* from here on, the lateness of a sleep is small beside the wait */
@@ -34,7 +36,7 @@ void chg_pause(patience_t *patience) {
               NULL);
 }
 
-status_t chg_wait_for_event(device_t *device, gpu_event_t *event) {
+static status_t wait_for_event(device_t *device, gpu_event_t *event) {
   if (chg_waits_block())
     return chg_device_result(device, chg_runtime.backend->event_wait(event));
   for (patience_t patience = {0};; chg_pause(&patience)) {
@@ -43,4 +45,9 @@ status_t chg_wait_for_event(device_t *device, gpu_event_t *event) {
     if (done)
       return CHPL_GPU_OK;
   }
+}
+
+status_t chg_wait_for_event(device_t *device, gpu_event_t *event) {
+  uint64_t began = chg_trace_wait_begin();
+  return chg_trace_wait_end(began, wait_for_event(device, event));
 }

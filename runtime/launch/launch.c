@@ -4,6 +4,7 @@
 
 #include "runtime/check/check.h"
 #include "runtime/core/wait.h"
+#include "runtime/diag/ranges.h"
 #include "runtime/launch/reports.h"
 #include "runtime/record/recording.h"
 
@@ -19,6 +20,13 @@ gpu_launch_t chg_launch_for_backend(const launch_t *launch, gpu_function_t *func
   memcpy(part.grid, launch->grid, sizeof part.grid);
   memcpy(part.block, launch->block, sizeof part.block);
   return part;
+}
+
+status_t chg_launch_part(gpu_stream_t *queue, const launch_t *launch, const gpu_launch_t *part) {
+  chg_range_push(launch->binding->name, launch->site);
+  status_t status = chg_runtime.backend->launch(queue, part);
+  chg_range_pop();
+  return status;
 }
 
 static uint32_t signal_blocks(const launch_t *launch) {
@@ -41,7 +49,7 @@ static status_t queue_parts(lane_t *lane, const launch_t *launch, launch_state_t
     gpu_stream_t *queue = chg_lane_begin(lane);
     state->ticket = lane->last;
     memcpy(launch->params, state, sizeof *state);
-    TRY(chg_lane_end(lane, chg_runtime.backend->launch(queue, &part)));
+    TRY(chg_lane_end(lane, chg_launch_part(queue, launch, &part)));
     for (carried = 0; carried < 3; carried++) {
       state->block_offset[carried] += part.grid[carried];
       if (state->block_offset[carried] < launch->grid[carried])

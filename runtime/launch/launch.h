@@ -37,5 +37,7 @@ status_t chg_launch_queue_ready_made(lane_t *lane, const launch_t *launch, bool 
 
 /* The launch for the back end, with the whole grid. */
 gpu_launch_t chg_launch_for_backend(const launch_t *launch, gpu_function_t *function);
+/* Hands that, or a part of its grid, to the back end. */
+status_t chg_launch_part(gpu_stream_t *queue, const launch_t *launch, const gpu_launch_t *part);
 
 #endif

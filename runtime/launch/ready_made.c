@@ -35,7 +35,7 @@ static status_t choose_instance(lane_t *lane, module_t *module, size_t *chosen) 
 static status_t queue_kernel(lane_t *lane, const launch_t *launch, gpu_function_t *function) {
   gpu_launch_t whole = chg_launch_for_backend(launch, function);
   lane->reports.driver_may_print |= launch->binding->module->driver_may_print;
-  return chg_lane_end(lane, chg_runtime.backend->launch(chg_lane_begin(lane), &whole));
+  return chg_lane_end(lane, chg_launch_part(chg_lane_begin(lane), launch, &whole));
 }
 
 static status_t use_instance(lane_t *lane, const turn_t *turn, size_t index, bool *signals) {

@@ -4,6 +4,7 @@
 #include "runtime/check/check.h"
 #include "runtime/copy/pipeline.h"
 #include "runtime/diag/counters.h"
+#include "runtime/diag/spans.h"
 #include "runtime/launch/config.h"
 #include "runtime/launch/reports.h"
 #include "runtime/record/recording.h"
@@ -92,7 +93,10 @@ static status_t queue_and_wait(task_t *task, config_t *config) {
   TRY(chg_params_pack(config));
 
   bool signals;
-  TRY(chg_launch_queue(lane, launch, &signals));
+  span_t *span = SPAN_OPEN(task, lane, WORK_KERNEL, launch->kernel, launch->site,
+                           .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
+                           .block = {launch->block[0], launch->block[1], launch->block[2]});
+  TRY(chg_span_close(span, chg_launch_queue(lane, launch, &signals)));
   if (lane->recording || chg_counting())
     chg_count_launch(launch->site, device->index, launch->block);
   if (!launch->will_wait)

@@ -17,7 +17,7 @@ static struct {
   uint64_t sought_ns;
 } peaks[GPU_MAX_DEVICES];
 
-static uint64_t in_use(const device_t *device) {
+uint64_t chg_usage_now(const device_t *device) {
   uint64_t bytes = 0;
   for (heap_t *heap = chg_heaps_of(device); heap; heap = heap->next) {
     if (PEEK(heap->inbox)) {
@@ -32,7 +32,7 @@ static uint64_t in_use(const device_t *device) {
 /* One counter for all threads would stop them from scaling. Instead the heaps share out what is
  * left below the peak, by their sizes, and one that uses up its share comes back here. */
 static uint64_t find_peak(const device_t *device) {
-  uint64_t now = in_use(device), peak = peaks[device->index].bytes;
+  uint64_t now = chg_usage_now(device), peak = peaks[device->index].bytes;
   while (peak < now && !atomic_compare_exchange_weak(&peaks[device->index].bytes, &peak, now))
     ;
   peak = MAX(peak, now);
@@ -68,7 +68,7 @@ static status_t read_stat(task_t *task, int index, chpl_gpu_mem_stat_t stat, uin
           : chg_device_find(task, index, &device));
   switch (stat) {
   case CHPL_GPU_MEM_IN_USE:
-    *bytes = in_use(device);
+    *bytes = chg_usage_now(device);
     return CHPL_GPU_OK;
   case CHPL_GPU_MEM_PEAK:
     *bytes = find_peak(device);

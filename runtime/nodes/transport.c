@@ -1,6 +1,7 @@
 #include "runtime/nodes/transport.h"
 
 #include "runtime/diag/counters.h"
+#include "runtime/diag/spans.h"
 #include "runtime/launch/reports.h"
 
 _Static_assert((int)CHPL_GPU_MAX_STRIDE_LEVELS == (int)MAX_LEVELS, "the header states the limit");
@@ -85,7 +86,9 @@ status_t chg_transfer(task_t *task, const comm_call_t *call) {
   transfer.local_is_host = local.kind != CHPL_GPU_PTR_DEVICE && local.kind != CHPL_GPU_PTR_UNIFIED;
   TRY(chg_task_wait_in_order(task));
   TRY(chg_reports_collect(task));
-  TRY(carry(task, transport, is_put, &transfer));
+  span_t *span =
+      SPAN_OPEN(task, NULL, WORK_COPY, is_put ? "put" : "get", task->site, .bytes = measures.size);
+  TRY(chg_span_close(span, carry(task, transport, is_put, &transfer)));
   count(task, is_put, &local, &transfer);
   return CHPL_GPU_OK;
 }

@@ -4,6 +4,7 @@
 #define CHG_RECORDING_H
 
 #include "runtime/diag/counters.h"
+#include "runtime/diag/work.h"
 #include "runtime/launch/launch.h"
 
 typedef enum { STEP_LAUNCH, STEP_COPY, STEP_SET } step_kind_t;
@@ -14,6 +15,8 @@ typedef struct {
   gpu_place_t dst, src;
   size_t size;
   uint8_t value;
+  work_t work;       /* if work is timed, what this step begins, */
+  size_t work_steps; /* and how many steps that has */
 } step_t;
 
 /* Offloaded bytes. Kernels may write them, so each replay starts by copying `recorded` over. */
@@ -56,6 +59,9 @@ status_t chg_record_reserve(recording_t *recording, size_t size, char **on_devic
 status_t chg_record_payload(recording_t *recording, const char **bytes, size_t size);
 /* After the step that it counts, which made room for it. */
 void chg_record_tally(recording_t *recording, const tally_t *tally);
+
+/* The steps from this one on are one piece of timed work. */
+void chg_record_work(recording_t *recording, size_t first_step, const work_t *work);
 
 /* Ends a task's recording, if it has one, and keeps nothing. */
 void chg_record_abandon(task_t *task);

@@ -1,6 +1,8 @@
 /* Running a recording: as a graph where the device has them, and otherwise step by step. */
 #include "runtime/copy/staging.h"
 #include "runtime/core/wait.h"
+#include "runtime/diag/ranges.h"
+#include "runtime/diag/spans.h"
 #include "runtime/launch/reports.h"
 #include "runtime/record/recording.h"
 
@@ -37,6 +39,12 @@ static status_t queue_step(lane_t *lane, const step_t *step) {
   }
 }
 
+static status_t queue_steps(lane_t *lane, const step_t *steps, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    TRY(queue_step(lane, &steps[i]));
+  return CHPL_GPU_OK;
+}
+
 static status_t queue_list(lane_t *lane, const recording_t *recording) {
   for (size_t i = 0; i < recording->payloads.count; i++) {
     const payloads_t *payloads = &recording->payloads.items[i];
@@ -44,8 +52,12 @@ static status_t queue_list(lane_t *lane, const recording_t *recording) {
     if (payloads->used)
       TRY(chg_lane_copy(lane, dst, chg_pinned_place(lane, payloads->recorded), payloads->used));
   }
-  for (size_t i = 0; i < recording->steps.count; i++)
-    TRY(queue_step(lane, &recording->steps.items[i]));
+  for (size_t i = 0, count; i < recording->steps.count; i += count) {
+    const step_t *step = &recording->steps.items[i];
+    count = MAX(step->work_steps, 1);
+    span_t *span = step->work_steps ? chg_span_open(chg_task_current(), lane, &step->work) : NULL;
+    TRY(chg_span_close(span, queue_steps(lane, step, count)));
+  }
   return CHPL_GPU_OK;
 }
 
@@ -88,14 +100,17 @@ static const lane_graph_t *graph_for(const lane_t *lane, recording_t *recording)
   return made;
 }
 
-static status_t queue(lane_t *lane, recording_t *recording) {
+static status_t queue(lane_t *lane, recording_t *recording, site_t site) {
   /* Replays share the offloaded bytes, so they take turns. */
   TRY(chg_lane_follow(lane, recording->last_replay));
   TRY(chg_reports_prepare(lane, recording->prints));
   const lane_graph_t *made = graph_for(lane, recording);
   if (!made)
     return queue_list(lane, recording);
-  TRY(chg_lane_end(lane, chg_runtime.backend->graph_launch(chg_lane_begin(lane), made->graph)));
+  chg_range_push("replay", site);
+  status_t status = chg_runtime.backend->graph_launch(chg_lane_begin(lane), made->graph);
+  chg_range_pop();
+  TRY(chg_lane_end(lane, status));
   lane->reports.driver_may_print |= made->reports.driver_may_print;
   if (made->reports.launched)
     chg_reports_note_launches(lane, made->reports.kernel, made->reports.site,
@@ -116,7 +131,7 @@ static status_t replay(task_t *task, recording_t *recording) {
   TRY(chg_task_lane(task, recording->lane.device, &lane));
   for (patience_t patience = {0}; atomic_exchange(&recording->is_busy, true);)
     chg_pause(&patience);
-  status_t status = queue(lane, recording);
+  status_t status = queue(lane, recording, task->site);
   if (status == CHPL_GPU_OK || !chg_known_done(chg_lane_moment(lane)))
     recording->last_replay = chg_lane_moment(lane);
   recording->is_busy = false;

@@ -158,3 +158,12 @@ void chg_record_tally(recording_t *recording, const tally_t *tally) {
   if (recording->tallies.count < recording->tallies.capacity)
     recording->tallies.items[recording->tallies.count++] = *tally;
 }
+
+/* A graph would hide how long each piece takes. */
+void chg_record_work(recording_t *recording, size_t first_step, const work_t *work) {
+  step_t *step = &recording->steps.items[first_step];
+  step->work = *work;
+  step->work.is_replayed = true;
+  step->work_steps = recording->steps.count - first_step;
+  recording->needs_list = true;
+}

@@ -107,3 +107,4 @@ include tests/conformance/ir/local.mk
 include tests/conformance/blocks/local.mk
 include tests/conformance/tasks/local.mk
 include tests/conformance/checked/local.mk
+include tests/profile/local.mk

@@ -2,25 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "runtime/diag/json.h"
 #include "util/info/report.h"
 
-/* The length of the UTF-8 sequence that starts with a byte above 127, or 0 if it is not valid. */
-static size_t sequence_length(const unsigned char *text) {
-  static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-  if (text[0] < 0xC0 || text[0] >= 0xF8)
-    return 0;
-  size_t length = text[0] >= 0xF0 ? 4 : text[0] >= 0xE0 ? 3 : 2;
-  uint32_t point = text[0] & (0x7FU >> length);
-  for (size_t i = 1; i < length; i++) {
-    if ((text[i] & 0xC0) != 0x80)
-      return 0;
-    point = point << 6 | (text[i] & 0x3FU);
-  }
-  bool surrogate = point >= 0xD800 && point <= 0xDFFF;
-  return point >= least[length] && point <= 0x10FFFF && !surrogate ? length : 0;
-}
-
-/* An absent or empty text is null. A byte that is not UTF-8 becomes the replacement character. */
+/* An absent or empty text is null. */
 static void print_text(const char *before, const char *key, const char *text) {
   printf("%s\"%s\": ", before, key);
   if (!text || !*text) {
@@ -28,18 +13,7 @@ static void print_text(const char *before, const char *key, const char *text) {
     return;
   }
   putchar('"');
-  for (const unsigned char *at = (const unsigned char *)text; *at;) {
-    size_t length = *at < 0x80 ? 1 : sequence_length(at);
-    if (length == 0)
-      fputs("\\ufffd", stdout);
-    else if (*at == '"' || *at == '\\')
-      printf("\\%c", *at);
-    else if (*at < ' ')
-      printf("\\u%04x", *at);
-    else
-      fwrite(at, 1, length, stdout);
-    at += MAX(length, 1);
-  }
+  chg_json_escape(stdout, text);
   putchar('"');
 }
 

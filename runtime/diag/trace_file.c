@@ -1,0 +1,93 @@
+#include "runtime/diag/trace_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime/core/error.h"
+
+static const char ending[] = "\n]}\n";
+
+/* run.json becomes run.3.json. */
+static void add_number(char path[PATH_MAX], int number) {
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  const char *dot = strrchr(name, '.');
+  int stem = (int)(dot && dot != name ? (size_t)(dot - path) : strlen(path));
+  char numbered[PATH_MAX];
+  (void)snprintf(numbered, sizeof numbered, "%.*s.%d%s", stem, path, number, path + stem);
+  memcpy(path, numbered, sizeof numbered);
+}
+
+static int open_uncut(const char *path) {
+  return open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+}
+
+/* A child, or a rank that does not know it is one, may have been given the same name. */
+static int open_alone(char path[PATH_MAX]) {
+  int descriptor = open_uncut(path);
+  if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    return descriptor;
+  close(descriptor);
+  add_number(path, getpid());
+  chg_warn("another process is writing the file of CHPL_GPU_TRACE, so this one writes %s", path);
+  return open_uncut(path);
+}
+
+status_t chg_trace_file_open(const char *path, int rank, trace_file_t *file) {
+  char name[PATH_MAX];
+  (void)snprintf(name, sizeof name, "%s", path);
+  struct stat found;
+  bool is_plain = stat(name, &found) != 0 || S_ISREG(found.st_mode);
+  if (is_plain && rank >= 0)
+    add_number(name, rank);
+  int descriptor = is_plain ? open_alone(name) : open_uncut(name);
+  if (descriptor >= 0 && (!is_plain || ftruncate(descriptor, 0) == 0)) {
+    *file = (trace_file_t){.descriptor = descriptor, .can_seek = is_plain};
+    return CHPL_GPU_OK;
+  }
+  chg_fail(CHPL_GPU_ERR_INVALID, "CHPL_GPU_TRACE names '%.1000s', which cannot be written: %m",
+           name);
+  if (descriptor >= 0)
+    close(descriptor);
+  return CHPL_GPU_ERR_INVALID;
+}
+
+static bool write_at(const trace_file_t *file, uint64_t offset, const char *text, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t written =
+        file->can_seek ? pwrite(file->descriptor, text + done, size - done, (off_t)(offset + done))
+                       : write(file->descriptor, text + done, size - done);
+    if (written < 0 && errno != EINTR)
+      return false;
+    done += (size_t)MAX(written, 0);
+  }
+  return true;
+}
+
+static bool write_ending(const trace_file_t *file, uint64_t offset) {
+  return write_at(file, offset, ending, strlen(ending));
+}
+
+bool chg_trace_file_append(trace_file_t *file, const char *text, size_t size) {
+  if (write_at(file, file->size, text, size) &&
+      (!file->can_seek || write_ending(file, file->size + size))) {
+    file->size += size;
+    return true;
+  }
+  int reason = errno;
+  if (file->can_seek && ftruncate(file->descriptor, (off_t)file->size) == 0 && file->size)
+    write_ending(file, file->size);
+  errno = reason;
+  return false;
+}
+
+void chg_trace_file_close(trace_file_t *file) {
+  if (!file->can_seek)
+    write_ending(file, file->size);
+  close(file->descriptor);
+}

@@ -44,4 +44,5 @@ include bench/copies/local.mk
 include bench/algorithms/local.mk
 include bench/recordings/local.mk
 include bench/ir/local.mk
+include bench/liboffload/local.mk
 include bench/tasks/local.mk

@@ -46,3 +46,4 @@ include bench/recordings/local.mk
 include bench/ir/local.mk
 include bench/liboffload/local.mk
 include bench/tasks/local.mk
+include bench/modes/local.mk

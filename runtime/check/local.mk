@@ -18,5 +18,3 @@ libchplgpu_la_SOURCES += \
 
 KERNEL_FILES += runtime/check/zones.gpu.c
 libchplgpu_la_LIBADD += runtime/check/zones.gpu.lo
-
-include bench/checked/local.mk

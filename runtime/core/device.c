@@ -38,9 +38,9 @@ static status_t open_device(device_t *device) {
     backend->close(device->index);
     return status;
   }
+  chg_observers_note_open_device(device);
   status = chg_memory_take_reserve(device); /* without it, the device still works */
   device->open = true;
-  chg_observers_note_open_device();
   chg_debug("opened device %d, %s", device->index, device->info.name);
   return status;
 }

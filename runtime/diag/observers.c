@@ -56,12 +56,13 @@ static void read_last_timers(void) {
     chg_spans_settle_all(PATIENCE_AT_EXIT_NS);
 }
 
-/* Exit handlers run in reverse, so this one comes before those that end the driver. Without it,
- * the last work is counted but not timed. */
-void chg_observers_note_open_device(void) {
+void chg_observers_note_open_device(device_t *device) {
   static bool watching;
-  if (chg_timing && !watching)
-    watching = atexit(read_last_timers) == 0;
+  if (!chg_timing)
+    return;
+  chg_spans_start_clock(device);
+  /* Exit handlers run in reverse, so this one comes before those that end the driver. */
+  watching = watching || atexit(read_last_timers) == 0;
 }
 
 void chg_observers_stop(void) {

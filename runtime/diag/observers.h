@@ -2,11 +2,12 @@
 #ifndef CHG_OBSERVERS_H
 #define CHG_OBSERVERS_H
 
+#include "runtime/core/device.h"
 #include "runtime/diag/trace.h"
 
 /* Once the back end has started. */
 status_t chg_observers_start(void);
-void chg_observers_note_open_device(void);
+void chg_observers_note_open_device(device_t *device);
 /* Once the devices are idle. */
 void chg_observers_stop(void);
 void chg_observers_note_exit(void);

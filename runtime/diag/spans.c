@@ -153,10 +153,18 @@ void chg_spans_settle_all(uint64_t patience_ns) {
 
 /* ---- Opening and closing ---- */
 
-static status_t record_timer(const lane_t *lane, gpu_stream_t *queue, gpu_event_t **timer) {
+static status_t record_timer(int device, gpu_stream_t *queue, gpu_event_t **timer) {
   if (!*timer)
-    TRY(chg_runtime.backend->timer_create(lane->device->index, timer));
+    TRY(chg_runtime.backend->timer_create(device, timer));
   return chg_runtime.backend->event_record(*timer, queue);
+}
+
+void chg_spans_start_clock(device_t *device) {
+  pthread_mutex_lock(&lock);
+  (void)record_timer(device->index, device->setup_stream, &anchors[device->index].timer);
+  anchors[device->index].ns = chg_now_ns();
+  pthread_mutex_unlock(&lock);
+  (void)chg_runtime.backend->stream_wait(device->setup_stream);
 }
 
 static bool is_idle(stream_t *stream) {
@@ -172,7 +180,8 @@ static void start_timing(span_t *span) {
   span->first = lane->last;
   span->began_idle = is_idle(lane->stream);
   span->opened_ns = chg_now_ns();
-  span->has_timers = chg_lane_end(lane, record_timer(lane, queue, &span->start)) == CHPL_GPU_OK;
+  span->has_timers =
+      chg_lane_end(lane, record_timer(span->device, queue, &span->start)) == CHPL_GPU_OK;
 }
 
 span_t *chg_span_open(task_t *task, lane_t *lane, const work_t *work) {
@@ -226,7 +235,7 @@ static void stop_timing(span_t *span, interval_t on_host) {
   lane_t *lane = span->lane;
   task_t *task = span->task;
   work_t work = span->work; /* the span is anybody's once it is in the backlog */
-  status_t status = record_timer(lane, chg_lane_begin(lane), &span->end);
+  status_t status = record_timer(span->device, chg_lane_begin(lane), &span->end);
   span->has_timers &= status == CHPL_GPU_OK;
   span->last = lane->last;
   backlog_t *backlog = join_backlog(span, lane->stream);

@@ -27,6 +27,8 @@ static inline status_t chg_span_close(span_t *span, status_t status) {
   return status;
 }
 
+/* As the device is opened: ties its clock to the host's. */
+void chg_spans_start_clock(device_t *device);
 /* Reports the spans that have ended. */
 void chg_spans_settle(void);
 /* Waits this long for the rest, and then reports them without a time. */

@@ -15,7 +15,8 @@ enum { UNTIMED = 0 };
 
 static void add(int times, work_kind_t kind, const char *name, int32_t line, uint64_t bytes,
                 uint64_t ns) {
-  work_t work = {kind, name, {line, line ? chpl_gpu_register_filename("a.chpl") : 0}, .bytes = bytes};
+  work_t work = {
+      kind, name, {line, line ? chpl_gpu_register_filename("a.chpl") : 0}, .bytes = bytes};
   chg_profiling = true;
   while (times--)
     chg_profile_add(&work, 0, ns == UNTIMED ? NULL : &ns);

@@ -59,7 +59,8 @@ def read(data):
     names, tracks, events = {}, defaultdict(list), []
     for event in trace["traceEvents"]:
         check_event(event)
-        place = (event["pid"], event.get("tid"))
+        names_group = event["ph"] == "M" and event["name"] == "process_name"
+        place = (event["pid"], None if names_group else event["tid"])
         if event["ph"] == "M":
             assert names.setdefault(place, event["args"]["name"]) == event["args"]["name"], event
             continue

@@ -14,11 +14,27 @@
 static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
 static handler_t process_handler;
 
+/* A long name is in the middle of a message, and the cause or the limit comes after it. */
+__attribute__((format(printf, 2, 0))) static void keep_the_end(char *message, const char *format,
+                                                               va_list arguments) {
+  enum { END_BYTES = 256 };
+  char *whole;
+  int length = vasprintf(&whole, format, arguments);
+  if (length < 0)
+    return;
+  (void)snprintf(message + MESSAGE_BYTES - END_BYTES, END_BYTES, "...%s",
+                 whole + length - (END_BYTES - sizeof "..."));
+  free(whole);
+}
+
 status_t chg_fail(status_t code, const char *format, ...) {
   failure_t failure = {0};
-  va_list arguments;
+  va_list arguments, again;
   va_start(arguments, format);
-  (void)vsnprintf(failure.message, sizeof failure.message, format, arguments);
+  va_copy(again, arguments);
+  if (vsnprintf(failure.message, MESSAGE_BYTES, format, arguments) >= MESSAGE_BYTES)
+    keep_the_end(failure.message, format, again);
+  va_end(again);
   va_end(arguments);
   chg_task_current()->errors.noted = failure;
   return code;

@@ -40,25 +40,33 @@ status_t chg_name_intern(const char *text, name_t **name) {
   return entry ? CHPL_GPU_OK : chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory for a name");
 }
 
-static size_t edit_distance(const char *a, const char *b) {
+/* Or `enough`, as soon as it is sure to be at least that. */
+static size_t edit_distance(const char *a, const char *b, size_t enough) {
+  /* A common start changes nothing, and generated names often differ only after a long one. */
+  while (*a && *a == *b)
+    a++, b++;
   size_t a_length = strnlen(a, COMPARED_LENGTH), b_length = strnlen(b, COMPARED_LENGTH);
   size_t row[COMPARED_LENGTH + 1];
   for (size_t j = 0; j <= b_length; j++)
     row[j] = j;
   for (size_t i = 0; i < a_length; i++) {
-    size_t diagonal = row[0]++;
+    size_t diagonal = row[0]++, least = row[0];
     for (size_t j = 0; j < b_length; j++) {
       size_t replace = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
       size_t add_or_drop = (row[j] < row[j + 1] ? row[j] : row[j + 1]) + 1;
       diagonal = row[j + 1];
       row[j + 1] = replace < add_or_drop ? replace : add_or_drop;
+      least = row[j + 1] < least ? row[j + 1] : least;
     }
+    if (least >= enough)
+      return enough;
   }
   return row[b_length];
 }
 
 void chg_nearest_consider(nearest_t *nearest, const char *candidate) {
-  size_t distance = edit_distance(nearest->wanted, candidate);
+  size_t distance =
+      edit_distance(nearest->wanted, candidate, nearest->best ? nearest->distance : SIZE_MAX);
   if (!nearest->best || distance < nearest->distance) {
     nearest->best = candidate;
     nearest->distance = distance;

@@ -35,11 +35,11 @@ static bool take_field(const char **format, items_t *items, long *field) {
     ++*format;
     if (!take_number(items, &given))
       return false;
-    *field = MAX(-WIDEST_FIELD, MIN((int32_t)given, WIDEST_FIELD));
+    *field = (int32_t)given;
     return true;
   }
   for (*field = 0; **format >= '0' && **format <= '9'; ++*format)
-    *field = MIN(*field * 10 + (**format - '0'), WIDEST_FIELD);
+    *field = MIN(*field * 10 + (**format - '0'), INT32_MAX);
   return true;
 }
 
@@ -63,9 +63,10 @@ static bool read_specification(const char **format, items_t *items, specificatio
   *format += read->letter != '\0';
   (void)snprintf(read->text, sizeof read->text, "%%%.*s", (int)MIN(flag_count, 8), flags);
   if (width)
-    chg_append(read->text, sizeof read->text, "", "%ld", width);
+    chg_append(read->text, sizeof read->text, "", "%ld",
+               MAX(-WIDEST_FIELD, MIN(width, WIDEST_FIELD)));
   if (read->precision >= 0 && read->letter != 's')
-    chg_append(read->text, sizeof read->text, "", ".%ld", read->precision);
+    chg_append(read->text, sizeof read->text, "", ".%ld", MIN(read->precision, WIDEST_FIELD));
   return true;
 }
 
@@ -85,7 +86,7 @@ static bool print_item(FILE *out, specification_t *specification, items_t *items
   char letter = specification->letter, *text = specification->text;
   if (letter == 's')
     return print_text(out, specification, items);
-  if (!letter || !strchr("diouxXcpnaAeEfFgG", letter)) {
+  if (!letter || !strchr("diouxXbBcpnaAeEfFgG", letter)) {
     fprintf(out, letter && letter != '%' ? "%%%c" : "%%", letter);
     return true;
   }
@@ -93,12 +94,12 @@ static bool print_item(FILE *out, specification_t *specification, items_t *items
   if (!take_number(items, &bits))
     return false;
   int unused = 64 - specification->bits;
-  chg_append(text, LONGEST_SPECIFICATION, "", strchr("diouxX", letter) ? "ll%c" : "%c", letter);
+  chg_append(text, LONGEST_SPECIFICATION, "", strchr("diouxXbB", letter) ? "ll%c" : "%c", letter);
   double real;
   memcpy(&real, &bits, sizeof real);
   if (strchr("di", letter))
     fprintf(out, text, (long long)(bits << unused) >> unused);
-  else if (strchr("ouxX", letter))
+  else if (strchr("ouxXbB", letter))
     fprintf(out, text, (unsigned long long)(bits << unused >> unused));
   else if (letter == 'c')
     fprintf(out, text, (int)(unsigned char)bits);

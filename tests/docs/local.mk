@@ -7,6 +7,6 @@ check_DATA += %D%/kernels.gpu.o
 
 dist_check_SCRIPTS += %D%/snippets %D%/links %D%/names
 TESTS += %D%/snippets
-EXTRA_DIST += %D%/fragment.h %D%/links.awk %D%/split.awk %D%/verbs.sh
+EXTRA_DIST += $(addprefix %D%/,doubling.c fragment.h links.awk program.mlir split.awk verbs.sh)
 dist_noinst_SCRIPTS += bench/figures/update
 EXTRA_DIST += $(addprefix bench/figures/,chart.awk headlines.csv rows.awk tables.awk)

@@ -58,15 +58,16 @@ static void ask(channel_t *channel, c_nodeid_t node, size_t data_bytes) {
             REQUEST_TAG, chg_mpi_comm, &channel->asking);
 }
 
-void chg_mpi_await(MPI_Request *request) {
+/* As MPI_Wait, but it lets other tasks run, and sleeps if the wait is long. */
+static void await(MPI_Request *request) {
   for (uint64_t since = 0; !chg_mpi_is_done(request);)
     chpl_gpu_transport_pause(&since);
 }
 
 static status_t hear(channel_t *channel, chpl_gpu_transfer_t *transfer) {
   const reply_t *reply = &channel->reply;
-  chg_mpi_await(&channel->hearing);
-  chg_mpi_await(&channel->asking);
+  await(&channel->hearing);
+  await(&channel->asking);
   if (reply->status != CHPL_GPU_OK)
     /* Here that code would mean a device of ours. */
     return chpl_gpu_fail(reply->status == CHPL_GPU_ERR_DEVICE_LOST ? CHPL_GPU_ERR_DEVICE

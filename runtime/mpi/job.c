@@ -48,11 +48,14 @@ static void at_exit(int status, void *unused) {
   MPI_Abort(chg_mpi_comm, status);
 }
 
-/* MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF. */
+/* MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF. MPICH has turned its locks off
+ * by then, so until the server has ended it must be the only thread that calls MPI. */
 static int at_mpi_finalize(MPI_Comm self, int key, void *value, void *unused) {
   (void)self, (void)key, (void)value, (void)unused;
-  if (joined_process)
+  if (joined_process) {
+    chg_mpi_receivers_stop();
     chpl_gpu_mpi_finalize();
+  }
   return MPI_SUCCESS;
 }
 
@@ -94,10 +97,10 @@ static void share_devices(void) {
 /* What every rank finds out alike. */
 static const char *why_unusable(MPI_Comm comm) {
   int yes = 0;
+  if (MPI_Finalized(&yes), yes) /* first, since MPICH 3 then denies that it was initialised */
+    return "was called after MPI_Finalize";
   if (MPI_Initialized(&yes), !yes)
     return "was called before MPI_Init_thread";
-  if (MPI_Finalized(&yes), yes)
-    return "was called after MPI_Finalize";
   if (joined_process)
     return "was called already";
   if (comm == MPI_COMM_NULL)
@@ -135,12 +138,13 @@ static status_t install_transport(void) {
 
 /* The ranks succeed or fail together. */
 static status_t start_serving(void) {
+  chg_mpi_receivers_allow();
   bool is_installed = install_transport() == CHPL_GPU_OK;
   bool is_serving = is_installed && watch_ends() && chg_mpi_server_start();
   if (least_of_all(is_serving))
     return CHPL_GPU_OK;
   if (is_serving)
-    chg_mpi_server_stop();
+    chg_mpi_server_stop(STOP_ALONE);
   MPI_Comm_free(&chg_mpi_comm);
   if (!is_installed)
     return chpl_gpu_fail(chpl_gpu_last_error(), "%s", chpl_gpu_last_error_info()->message);
@@ -177,10 +181,7 @@ chpl_gpu_status_t chpl_gpu_mpi_finalize(void) {
   if (joined_process != getpid())
     return chpl_gpu_fail(CHPL_GPU_ERR_INVALID,
                          "chpl_gpu_mpi_finalize was called without chpl_gpu_mpi_init");
-  MPI_Request all_are_here;
-  MPI_Ibarrier(chg_mpi_comm, &all_are_here);
-  chg_mpi_await(&all_are_here);
-  chg_mpi_server_stop();
+  chg_mpi_server_stop(STOP_WITH_ALL_RANKS);
   chg_mpi_receivers_stop();
   joined_process = 0;
   MPI_Comm_free(&chg_mpi_comm);

@@ -62,11 +62,10 @@ void chg_mpi_hold_runtime(void);
 status_t chg_mpi_put(chpl_gpu_transfer_t *transfer);
 status_t chg_mpi_get(chpl_gpu_transfer_t *transfer);
 void chg_mpi_channels_release(void);
-/* As MPI_Wait, but it lets other tasks run, and sleeps if the wait is long. */
-void chg_mpi_await(MPI_Request *request);
 
 bool chg_mpi_server_start(void);
-/* Lets it finish what it has begun. */
-void chg_mpi_server_stop(void);
+/* Lets it finish what it has begun, and other tasks run. The calling thread makes no MPI call. */
+typedef enum { KEEP_SERVING, STOP_WITH_ALL_RANKS, STOP_ALONE } stop_t;
+void chg_mpi_server_stop(stop_t how);
 
 #endif

@@ -10,11 +10,11 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static receipt_t *queue;
 static pthread_t threads[MOST_RECEIVERS];
 static int thread_count;
-static bool are_started;
+static enum { STOPPED, ALLOWED, STARTED } state;
 
 static receipt_t *next_receipt(void) {
   pthread_mutex_lock(&lock);
-  while (!queue && are_started)
+  while (!queue && state == STARTED)
     pthread_cond_wait(&changed, &lock);
   receipt_t *receipt = queue;
   if (receipt)
@@ -32,17 +32,21 @@ static void *receive_pieces(void *unused) {
 static void start(void) {
   cpu_set_t cores;
   int spare = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) - 1 : 0;
-  are_started = true;
+  state = STARTED;
   while (thread_count < MIN(spare, MOST_RECEIVERS) &&
          chg_mpi_thread_start(&threads[thread_count], receive_pieces))
     thread_count++;
 }
 
+void chg_mpi_receivers_allow(void) {
+  state = ALLOWED;
+}
+
 bool chg_mpi_receivers_take(receipt_t *receipt) {
   pthread_mutex_lock(&lock);
-  if (!are_started)
+  if (state == ALLOWED)
     start();
-  bool taken = thread_count > 0;
+  bool taken = state == STARTED && thread_count > 0;
   if (taken) {
     receipt_t **last = &queue;
     while (*last)
@@ -58,7 +62,7 @@ bool chg_mpi_receivers_take(receipt_t *receipt) {
 
 void chg_mpi_receivers_stop(void) {
   pthread_mutex_lock(&lock);
-  are_started = false;
+  state = STOPPED;
   pthread_mutex_unlock(&lock);
   pthread_cond_broadcast(&changed);
   while (thread_count)

@@ -15,7 +15,9 @@ typedef struct receipt {
   atomic_bool is_pending;
 } receipt_t;
 
-/* False if there is no such thread, since the process has no core to spare. */
+/* Before any transfer. They start when they are first needed. */
+void chg_mpi_receivers_allow(void);
+/* False if there is no such thread: they were stopped, or the process has no core to spare. */
 bool chg_mpi_receivers_take(receipt_t *receipt);
 void chg_mpi_receivers_stop(void);
 

@@ -25,7 +25,8 @@ static job_t jobs[JOBS], *listener;
 static MPI_Request listening;
 static chpl_gpu_stream_t *streams[MAX_DEVICES];
 static pthread_t thread;
-static atomic_bool should_stop;
+static _Atomic stop_t stop;
+static atomic_bool has_stopped;
 
 static void note_error(const chpl_gpu_error_t *error, void *served) {
   reply_t *reply = &(*(job_t **)served)->reply;
@@ -157,11 +158,21 @@ static void release(void) {
   }
 }
 
+/* `barrier` starts as MPI_REQUEST_NULL. */
+static bool may_stop(MPI_Request *barrier) {
+  if (stop == STOP_WITH_ALL_RANKS) {
+    MPI_Ibarrier(chg_mpi_comm, barrier);
+    stop = STOP_ALONE;
+  }
+  return stop == STOP_ALONE && chg_mpi_is_done(barrier);
+}
+
 static void *serve(void *unused) {
   chpl_gpu_transport_claim_thread();
   job_t *served = jobs;
   bool has_handler = false;
-  for (uint64_t since = 0, flowing = 0; flowing || !should_stop;) {
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  for (uint64_t since = 0, flowing = 0; !may_stop(&barrier) || flowing;) {
     job_t *asked = receive();
     /* Not before a request: the program may still have been setting its hooks. */
     if (asked && !has_handler) {
@@ -183,15 +194,19 @@ static void *serve(void *unused) {
       rest(&since);
   }
   release();
+  has_stopped = true;
   return unused;
 }
 
 bool chg_mpi_server_start(void) {
-  should_stop = false;
+  stop = KEEP_SERVING;
+  has_stopped = false;
   return chg_mpi_thread_start(&thread, serve);
 }
 
-void chg_mpi_server_stop(void) {
-  should_stop = true;
+void chg_mpi_server_stop(stop_t how) {
+  stop = how;
+  for (uint64_t since = 0; !has_stopped;)
+    chpl_gpu_transport_pause(&since);
   pthread_join(thread, NULL);
 }

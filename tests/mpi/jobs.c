@@ -8,6 +8,19 @@
 
 #include "tests/mpi/ring.h"
 
+/* MPICH's locks are off inside MPI_Finalize, so that thread must leave MPI to the serving one. */
+static _Thread_local bool is_finalizing;
+
+int MPI_Finalize(void) {
+  is_finalizing = true;
+  return PMPI_Finalize();
+}
+
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
+  CHECK(!is_finalizing);
+  return PMPI_Test(request, flag, status);
+}
+
 static void start_all(void) {
   start_mpi(MPI_THREAD_MULTIPLE);
   chpl_gpu_mpi_init(ring);
@@ -181,6 +194,23 @@ static void the_programs_hints_and_attributes_are_not_taken_over(void) {
   pass_ranks_round();
 }
 
+/* Rank 1 is inside MPI_Finalize for nearly all of it. */
+static void a_rank_serves_while_it_leaves(void) {
+  start_all();
+  enum { BYTES = 4 << 20, LAST = BYTES / 4 - 1 };
+  int32_t *mine = memory_of_kind(CHPL_GPU_PTR_PINNED, BYTES), *theirs = next_ranks(mine);
+  for (int32_t round = 1; rank == 0 && round <= 200; round++) {
+    mine[LAST] = round;
+    if (round % 10 == 0)
+      PUT(theirs, mine, BYTES);
+    else
+      PUT(theirs + LAST, mine + LAST, 4);
+    int32_t seen = 0;
+    GET(&seen, theirs + LAST, 4);
+    CHECK(seen == round);
+  }
+}
+
 static void too_few_threads_are_refused(void) {
   start_mpi(MPI_THREAD_FUNNELED);
   CHECK_ERROR(UNSUPPORTED, "needs MPI_THREAD_MULTIPLE, but MPI provides MPI_THREAD_FUNNELED",
@@ -257,6 +287,7 @@ int main(int argc, char **argv) {
                                  TEST(an_error_ends_the_job),
                                  TEST(gpus_are_shared),
                                  TEST(a_lost_device_fails_the_transfer),
+                                 TEST(a_rank_serves_while_it_leaves),
                                  TEST(the_programs_hints_and_attributes_are_not_taken_over)};
   const test_t *test = tests;
   while (argc == 2 && test < tests + COUNT_OF(tests) && strcmp(test->name, argv[1]) != 0)

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "runtime/core/wait.h"
-
 static trail_t *trails;
 static atomic_size_t watched_count, read_count;
 
@@ -144,10 +142,8 @@ static bool find_awaited(moment_t *moment) {
 
 /* Work that is queued after a read has every right to change the block, so reads go first. */
 status_t chg_check_before_work(void) {
-  patience_t patience = {0};
   for (moment_t moment; read_count && find_awaited(&moment); chg_check_settle())
-    for (bool done = false; !done; chg_pause(&patience))
-      TRY(chg_poll(moment, &done));
+    TRY(chg_await(moment));
   return CHPL_GPU_OK;
 }
 

@@ -129,11 +129,6 @@ status_t chg_refuse_mapped(const char *verb, const region_t *region) {
        (void *)region->base, chg_region_describe(region).text);
 }
 
-/* A kernel's fault is for a call that waits to raise, and a lost device uses nothing. */
-static status_t unless_lost(status_t status) {
-  return status == CHPL_GPU_ERR_DEVICE_LOST ? CHPL_GPU_OK : status;
-}
-
 static status_t list_unfinished(task_t *task, unfinished_t *work) {
   work->count = 0;
   work->lane = NULL;
@@ -149,15 +144,15 @@ static status_t list_unfinished(task_t *task, unfinished_t *work) {
     if (work->count < MAX_UNFINISHED)
       work->moments[work->count++] = moment;
     else
-      TRY(unless_lost(chg_lane_wait(lane)));
+      TRY(chg_unless_lost(chg_lane_wait(lane)));
   }
   return CHPL_GPU_OK;
 }
 
 static status_t free_vendors_block(task_t *task, const region_t *region) {
-  TRY(unless_lost(chg_task_wait_all(task)));
+  TRY(chg_unless_lost(chg_task_wait_all(task)));
   device_t *device;
-  TRY(unless_lost(chg_device_use(task, region->device, &device)));
+  TRY(chg_unless_lost(chg_device_use(task, region->device, &device)));
   chg_runtime.backend->free(region->device, region->memory, region->base);
   return CHPL_GPU_OK;
 }

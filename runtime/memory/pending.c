@@ -193,8 +193,7 @@ static status_t pursue(heap_t *heap, status_t (*ask)(const awaited_t *), bool *a
   if (!list.items)
     return status;
   for (size_t i = 0; i < list.count && status == CHPL_GPU_OK; i++)
-    if ((status = ask(&list.items[i])) == CHPL_GPU_ERR_DEVICE_LOST)
-      status = CHPL_GPU_OK;
+    status = chg_unless_lost(ask(&list.items[i]));
   free(list.items);
   chg_heap_lock(heap);
   chg_pending_settle(heap);
@@ -210,12 +209,7 @@ static status_t poll_oldest(const awaited_t *awaited) {
 
 /* By polling, since the stream may be another task's, and be destroyed meanwhile. */
 static status_t wait_for_newest(const awaited_t *awaited) {
-  for (patience_t patience = {0};; chg_pause(&patience)) {
-    bool done;
-    TRY(chg_poll((moment_t){awaited->stream, awaited->newest}, &done));
-    if (done)
-      return CHPL_GPU_OK;
-  }
+  return chg_await((moment_t){awaited->stream, awaited->newest});
 }
 
 void chg_pending_poll(heap_t *heap) {

@@ -24,10 +24,6 @@ static bool is_pooled(const block_request_t *request) {
          (request->owner == OWNER_CALLER || request->size <= LARGEST_POOLED_BUFFER);
 }
 
-static status_t fail_for_records(void) {
-  FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory for the pool's records");
-}
-
 /* Ends with the heap unlocked. */
 static void grant_block(heap_t *heap, extent_t *block, const block_request_t *request,
                         block_grant_t *grant) {
@@ -238,8 +234,9 @@ static status_t alloc_slowly(heap_t *home, const block_request_t *request, block
 static status_t lock_home(const block_request_t *request, heap_t **home) {
   if (request->size >> LARGEST_SIZE_BITS)
     FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "out of memory: %zu bytes were asked for", request->size);
-  *home = chg_heap_lock_home(request);
-  return *home ? CHPL_GPU_OK : fail_for_records();
+  if (!(*home = chg_heap_lock_home(request)))
+    FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory for a heap of the pool");
+  return CHPL_GPU_OK;
 }
 
 status_t chg_pool_alloc(const block_request_t *request, block_grant_t *grant) {

@@ -186,9 +186,7 @@ static status_t unregister(task_t *task, void *memory) {
   chg_region_find(memory, &region);
   if (!memory || is_pinned_already(&region))
     return CHPL_GPU_OK;
-  status_t status = chg_task_wait_all(task);
-  if (status != CHPL_GPU_ERR_DEVICE_LOST)
-    TRY(status);
+  TRY(chg_unless_lost(chg_task_wait_all(task)));
   pthread_rwlock_wrlock(&lock);
   registration_t *registration = starting_at((uintptr_t)memory, 0);
   if (registration)

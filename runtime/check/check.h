@@ -18,7 +18,7 @@ status_t chg_check_note_block(const block_request_t *request, char *base);
 void chg_check_note_free(const void *base, site_t site);
 /* For an address in no slab: finds a block's padding, or a block in quarantine, as OWNER_POOL. */
 bool chg_check_find_vacant(const void *address, region_t *region);
-/* As chg_block_find_freed, for a block in quarantine or on its way there. */
+/* As chg_obituary_find, for a block in quarantine or on its way there. */
 bool chg_check_find_freed(const void *address, region_t *region, site_t *freed);
 /* Tells whether there was anything to give back. */
 bool chg_check_empty_quarantine(void);

@@ -79,36 +79,6 @@ size_t chg_block_size(const void *address) {
   return seqlock_read_holds(&slab->heap->lock, begun) ? size : 0;
 }
 
-static bool find_obituary(heap_t *heap, const void *address, obituary_t *found) {
-  bool is_known = false;
-  chg_heap_lock(heap);
-  for (uint64_t age = 1; age <= OBITUARIES && !is_known; age++) {
-    *found = heap->obituaries[(heap->freed_count - age) % OBITUARIES];
-    is_known = (uintptr_t)address - found->start < found->size;
-  }
-  seqlock_drop(&heap->lock);
-  return is_known;
-}
-
-bool chg_block_find_freed(const void *address, region_t *region, site_t *freed) {
-  if (chg_checking && chg_check_find_freed(address, region, freed))
-    return true;
-  const slab_t *slab = chg_slab_at(address);
-  for (heap_t *heap = chg_heaps_first(); heap; heap = chg_heaps_next(heap)) {
-    obituary_t block;
-    if ((slab && slab->heap != heap) || !find_obituary(heap, address, &block))
-      continue;
-    *region = (region_t){.kind = heap->kind,
-                         .owner = heap->owner,
-                         .base = (char *)block.start,
-                         .size = block.size,
-                         .site = block.allocated};
-    *freed = block.freed;
-    return true;
-  }
-  return false;
-}
-
 /* On BLOCK_CHANGED the heap is left locked, and ready for the change. */
 static block_outcome_t lock_to_change(const slab_t *slab, const void *base, extent_t **found) {
   extent_t *block = *found = lock_in(slab, base);
@@ -139,7 +109,7 @@ block_outcome_t chg_block_free_after(const void *base, unfinished_t *work, site_
   bool is_single = block->slab->is_single;
   if (is_single && chg_checking)
     chg_check_note_free(base, site);
-  chg_heap_free(heap, block, work, site);
+  chg_pending_free(heap, block, work, site);
   bool any_spent = is_single && heap->spent;
   seqlock_drop(&heap->lock);
   if (any_spent)

@@ -44,8 +44,6 @@ bool chg_block_free(const void *base);
 bool chg_block_find(const void *address, region_t *region);
 /* Quick, but gives 0 for what is in no block, and also while the block's heap is changing. */
 size_t chg_block_size(const void *address);
-/* The last of the recently freed blocks that held the address, and where it was freed. */
-bool chg_block_find_freed(const void *address, region_t *region, site_t *freed);
 /* The live block around an address, with its heap locked, or NULL. */
 struct extent *chg_block_lock(const void *address);
 

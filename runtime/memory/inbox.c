@@ -30,14 +30,6 @@ bool chg_inbox_post(slab_t *slab, const void *base, const unfinished_t *work, si
   return true;
 }
 
-void chg_heap_free(heap_t *heap, extent_t *block, unfinished_t *work, site_t site) {
-  heap->obituaries[heap->freed_count++ % OBITUARIES] =
-      (obituary_t){block->start, block->size, block->site, site};
-  chg_heap_revoke(heap, block);
-  chg_pending_glance(heap);
-  chg_pending_add(heap, block, work);
-}
-
 void chg_inbox_empty(heap_t *heap) {
   extent_t *next = __atomic_exchange_n(&heap->inbox, NULL, __ATOMIC_ACQUIRE);
   for (extent_t *block; (block = next);) {
@@ -50,6 +42,6 @@ void chg_inbox_empty(heap_t *heap) {
     work.moments[0] = block->posted.moment;
     work.count = !chg_known_done(work.moments[0]);
     work.lane = work.count ? block->posted.lane : NULL;
-    chg_heap_free(heap, block, &work, block->posted.site);
+    chg_pending_free(heap, block, &work, block->posted.site);
   }
 }

@@ -12,8 +12,7 @@
 /* False, with nothing done, for anything but the plain free of a whole live block. */
 bool chg_inbox_post(slab_t *slab, const void *base, const unfinished_t *work, site_t site);
 
-/* These two need the lock. The first needs chg_pending_provide too. */
-void chg_heap_free(heap_t *heap, extent_t *block, unfinished_t *work, site_t site);
+/* These two need the lock. */
 void chg_inbox_empty(heap_t *heap);
 
 static inline void chg_inbox_check(heap_t *heap) {

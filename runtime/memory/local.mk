@@ -17,6 +17,8 @@ libchplgpu_la_SOURCES += \
   runtime/memory/heap.h \
   runtime/memory/inbox.c \
   runtime/memory/inbox.h \
+  runtime/memory/obituaries.c \
+  runtime/memory/obituaries.h \
   runtime/memory/packing.c \
   runtime/memory/packing.h \
   runtime/memory/pending.c \

@@ -4,6 +4,7 @@
 
 #include "runtime/core/wait.h"
 #include "runtime/memory/inbox.h"
+#include "runtime/memory/obituaries.h"
 
 /* A freed block that several streams may still use. */
 typedef struct waiter {
@@ -66,6 +67,13 @@ void chg_pending_add(heap_t *heap, extent_t *extent, unfinished_t *work) {
     waiter->work = *work;
     heap->waiters = waiter;
   }
+}
+
+void chg_pending_free(heap_t *heap, extent_t *block, unfinished_t *work, site_t site) {
+  chg_obituary_write(heap, block, site);
+  chg_heap_revoke(heap, block);
+  chg_pending_glance(heap);
+  chg_pending_add(heap, block, work);
 }
 
 /* A lost device uses nothing. */

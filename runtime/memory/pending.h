@@ -8,10 +8,12 @@
 
 /* The gaps that this lane may reuse at once, or NULL. */
 queue_t *chg_pending_of_lane(heap_t *heap, const lane_t *lane);
-/* Makes sure of the records for chg_pending_add. */
+/* Makes sure of the records for one of the next two. */
 bool chg_pending_provide(heap_t *heap);
 /* Keeps an extent from others until that work is done, and the work that it inherited. */
 void chg_pending_add(heap_t *heap, extent_t *extent, unfinished_t *work);
+/* The same for a live block, which ends. */
+void chg_pending_free(heap_t *heap, extent_t *block, unfinished_t *work, site_t site);
 /* Frees for all what is known to be done. */
 void chg_pending_settle(heap_t *heap);
 /* Joins the queue's gaps with the clean ones beside them. */

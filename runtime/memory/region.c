@@ -4,6 +4,7 @@
 
 #include "runtime/check/check.h"
 #include "runtime/memory/block.h"
+#include "runtime/memory/obituaries.h"
 #include "runtime/memory/registration.h"
 
 static void ask_driver(const void *address, region_t *region) {
@@ -57,7 +58,8 @@ region_words_t chg_region_describe_vacant(const void *address, const region_t *r
   region_words_t words = chg_region_describe(region);
   region_t last;
   site_t freed;
-  if (!chg_block_find_freed(address, &last, &freed)) {
+  if (!(chg_checking && chg_check_find_freed(address, &last, &freed)) &&
+      !chg_obituary_find(address, &last, &freed)) {
     chg_append(words.text, sizeof words.text, ", ", "%s",
                region->owner == OWNER_POOL ? "so it was freed already or never given out"
                                            : "as from malloc, or it was freed already");

@@ -5,6 +5,7 @@
 
 #include "runtime/check/check.h"
 #include "runtime/memory/inbox.h"
+#include "runtime/memory/obituaries.h"
 
 enum { HINT_SHIFT = 21, HINTS = 1 << 14 };
 
@@ -120,6 +121,7 @@ static slab_t *add_to_index(heap_t *heap, uintptr_t start, size_t size) {
 }
 
 status_t chg_slab_adopt(heap_t *heap, void *start, size_t size, extent_t **whole) {
+  chg_obituaries_outdate(heap, (uintptr_t)start, size);
   chg_heap_lock(heap);
   slab_t *slab = chg_heap_provide(heap) && chg_stock_provide(&heap->slab_stock, sizeof *slab)
                      ? add_to_index(heap, (uintptr_t)start, size)

@@ -20,6 +20,23 @@ TEST(a_double_free_tells_of_the_block_and_harms_nothing) {
   assert_raises(chpl_gpu_mem_free(host_memory(8), HERE), BAD_POINTER, "ordinary host memory");
 }
 
+/* Without the pool, the C library gives blocks of every kind the same few addresses. */
+PROGRAM(free_blocks_of_two_kinds_twice) {
+  chpl_gpu_init();
+  watch_for_errors();
+  for (int line = 1; line <= 40; line++) {
+    void *block = chpl_gpu_alloc(line % 2 ? CHPL_GPU_PTR_DEVICE : CHPL_GPU_PTR_PINNED, 0, 40 * MIB,
+                                 0, AT(100));
+    chpl_gpu_mem_free(block, AT(line));
+    assert_raises(chpl_gpu_mem_free(block, HERE), BAD_POINTER, line % 2 ? "device" : "pinned");
+  }
+}
+
+TEST(a_double_free_tells_of_the_last_block_at_that_address) {
+  (void)run_cleanly("free_blocks_of_two_kinds_twice",
+                    STRINGS(ON_CPU, "CHPL_GPU_POOL=off", "CHPL_GPU_CHECK=off"));
+}
+
 TEST(the_pools_free_space_cannot_be_copied) {
   start_with_empty_pool();
   for (chpl_gpu_ptr_kind_t kind = CHPL_GPU_PTR_DEVICE; kind <= CHPL_GPU_PTR_UNIFIED; kind++) {

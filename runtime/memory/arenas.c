@@ -18,6 +18,7 @@ static struct {
   heap_t *first, *homes[OWNERS][KINDS][ARENAS][2];
 } on_device[GPU_MAX_DEVICES];
 static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t made; /* since the runtime started, so that no serial reaches SERIAL_POSTED */
 
 /* By thread, not by task: only threads collide, and a task leaves nothing behind. */
 static _Thread_local struct {
@@ -25,7 +26,6 @@ static _Thread_local struct {
 } thread;
 
 static heap_t *make_heap(const block_request_t *request) {
-  static uint64_t made;
   heap_t *heap = aligned_alloc(CACHE_LINE, sizeof *heap), **first;
   if (!heap)
     return NULL;
@@ -110,5 +110,6 @@ void chg_heaps_release_all(void) {
     free(heap);
   }
   memset(on_device, 0, (size_t)chg_runtime.device_count * sizeof *on_device);
+  made = 0;
   chg_slabs_forget();
 }

@@ -1,10 +1,11 @@
-/* The pool's address map and bins, against plain arrays. */
+/* The pool's address map and bins, against plain arrays; and its serial numbers. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
 #include "runtime/memory/address_map.h"
 #include "runtime/memory/bins.h"
+#include "runtime/memory/region.h"
 
 #include <cmocka.h>
 
@@ -92,8 +93,26 @@ static void bins_give_a_close_fit_whenever_there_is_one(void **state) {
   }
 }
 
+static uint64_t serial_of_first_block(void) {
+  chpl_gpu_init();
+  region_t region;
+  chg_region_find(chpl_gpu_alloc(CHPL_GPU_PTR_DEVICE, 0, 1, 0, 0, 0), &region);
+  chpl_gpu_finalize();
+  return region.serial;
+}
+
+/* They have room for every heap of one run, but not for those of any number of runs. */
+static void serials_start_again_with_the_runtime(void **state) {
+  (void)state;
+  setenv("CHPL_GPU", "cpu", 1);
+  uint64_t first = serial_of_first_block();
+  assert_int_not_equal(first, 0);
+  assert_int_equal(serial_of_first_block(), first);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(the_map_finds_the_nearest_record_below),
-                                     cmocka_unit_test(bins_give_a_close_fit_whenever_there_is_one)};
+                                     cmocka_unit_test(bins_give_a_close_fit_whenever_there_is_one),
+                                     cmocka_unit_test(serials_start_again_with_the_runtime)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

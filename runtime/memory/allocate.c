@@ -49,6 +49,17 @@ static void *accept_grant(task_t *task, const block_request_t *request, block_gr
   return grant.base;
 }
 
+static inline status_t obtain(task_t *task, block_request_t *request, size_t alignment,
+                              void **block) {
+  request->alignment = MAX(alignment, GRANULE);
+  request->site = task->site;
+  request->lane = lane_in_order(task);
+  block_grant_t grant;
+  TRY(chg_pool_alloc(request, &grant));
+  *block = accept_grant(task, request, grant);
+  return CHPL_GPU_OK;
+}
+
 static status_t allocate(task_t *task, chpl_gpu_ptr_kind_t kind, int index, size_t size,
                          size_t alignment, void **block) {
   TRY(chg_require_not_recording(task, "allocate"));
@@ -65,13 +76,7 @@ static status_t allocate(task_t *task, chpl_gpu_ptr_kind_t kind, int index, size
     return CHPL_GPU_OK;
   block_request_t request;
   TRY(chg_request_for(device, kind, size, &request));
-  request.alignment = MAX(alignment, GRANULE);
-  request.site = task->site;
-  request.lane = lane_in_order(task);
-  block_grant_t grant;
-  TRY(chg_pool_alloc(&request, &grant));
-  *block = accept_grant(task, &request, grant);
-  return CHPL_GPU_OK;
+  return obtain(task, &request, alignment, block);
 }
 
 void *chpl_gpu_alloc(chpl_gpu_ptr_kind_t kind, int device, size_t size, size_t alignment,
@@ -180,8 +185,14 @@ status_t chg_free(task_t *task, void *block) {
 
 static status_t move_block(task_t *task, const region_t *old, size_t size, size_t alignment,
                            void **block) {
-  void *moved = NULL;
-  TRY(allocate(task, old->kind, old->device, size, alignment, &moved));
+  device_t *device;
+  block_request_t request;
+  TRY(chg_device_use(task, old->device, &device));
+  TRY(chg_request_for(device, old->kind, size, &request));
+  /* So that a block that grows in small steps is not copied at each of them. */
+  request.foreseen = size > old->size ? old->size + old->size / 4 : 0;
+  void *moved;
+  TRY(obtain(task, &request, alignment, &moved));
   /* The copy follows only the task's current stream. */
   status_t status = task->lanes && task->lanes->next ? chg_task_wait_all(task) : CHPL_GPU_OK;
   if (status == CHPL_GPU_OK)

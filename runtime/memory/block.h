@@ -11,6 +11,7 @@ typedef struct {
   gpu_memory_t memory;
   owner_t owner;
   size_t size, alignment; /* size > 0; a power of two, at least 256 */
+  size_t foreseen;        /* a size that it may soon grow to, or 0 */
   site_t site;
   const lane_t *lane; /* whose pending frees may be reused, or NULL */
 } block_request_t;

@@ -109,14 +109,15 @@ static size_t bytes_needed(const block_request_t *request) {
          GRANULE;
 }
 
-/* A whole number of such blocks, since more are likely to follow. */
-static size_t generous_size(const heap_t *heap, size_t needed) {
+/* A whole number of such blocks, since more are likely to follow, or room for this one to grow. */
+static size_t generous_size(const heap_t *heap, size_t needed, size_t foreseen) {
   size_t largest = heap->memory == GPU_MEMORY_PINNED ? LARGEST_PINNED_STEP : LARGEST_STEP;
   size_t step = MIN(PEEK(heap->held) / GROWTH_SHARE, largest);
   step = MAX(step, MIN(DRIVER_PAGE, limit_of(heap) / LIMIT_SHARE));
   uint64_t room = chg_slab_room(heap);
   step = MIN(step, room);
-  return chg_pool_slab_size(heap, MAX(step / needed, 1) * needed);
+  size_t blocks = MAX(step / needed, 1) * needed, grown = MIN(foreseen, room) / GRANULE * GRANULE;
+  return chg_pool_slab_size(heap, MAX(blocks, grown));
 }
 
 static status_t have_checked(const block_request_t *request, char *base) {
@@ -145,7 +146,8 @@ static status_t add_slab(heap_t *heap, const block_request_t *request, size_t si
 
 static status_t grow(heap_t *heap, const block_request_t *request, block_grant_t *grant) {
   size_t needed = bytes_needed(request);
-  size_t size = grant && is_pooled(request) ? generous_size(heap, needed) : needed;
+  size_t size =
+      grant && is_pooled(request) ? generous_size(heap, needed, request->foreseen) : needed;
   status_t status = add_slab(heap, request, size, grant);
   if (status == CHPL_GPU_ERR_OUT_OF_MEMORY && size > needed)
     status = add_slab(heap, request, needed, grant);

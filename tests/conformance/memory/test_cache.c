@@ -165,3 +165,19 @@ TEST(a_recording_knows_a_reissued_address_from_its_block) {
   assert_ptr_equal(blocks[0] = NEW(DEVICE, 4 * MIB), first);
   assert_raises(chpl_gpu_replay(recording, HERE), BAD_POINTER, "freed");
 }
+
+TEST(a_block_that_grows_in_small_steps_seldom_moves) {
+  enum { STEP = 512 * KIB, LAST_SIZE = 64 * MIB };
+  start_with_empty_pool();
+  void **block = block_list(1);
+  *block = NEW(DEVICE, STEP);
+  mark(*block, STEP, 7);
+  size_t copied = 0;
+  for (size_t size = STEP; size < LAST_SIZE; size += STEP) {
+    void *old = *block;
+    *block = chpl_gpu_mem_realloc(old, size + STEP, 0, HERE);
+    copied += *block == old ? 0 : size;
+  }
+  assert_true(has_mark(*block, STEP, 7));
+  assert_in_range(copied, 1, 6 * LAST_SIZE);
+}

@@ -40,19 +40,32 @@ static registration_t *first_in(span_t span) {
   return at < total && overlap(all[at].bytes, span) ? &all[at] : NULL;
 }
 
-/* The newest that starts here, and has this end unless that is 0. */
+/* The first that starts here or later. */
+static size_t first_from(uintptr_t start) {
+  size_t at = first_reaching((span_t){start, start + 1});
+  while (at < total && all[at].bytes.start < start)
+    at++;
+  return at;
+}
+
+/* The shortest that starts here, and has this end unless that is 0. Unregistering names no size,
+ * and ending the shortest takes no bytes from whoever still holds another. */
 static registration_t *starting_at(uintptr_t start, uintptr_t end) {
   registration_t *found = NULL;
-  for (size_t at = first_reaching((span_t){start, start + 1});
-       at < total && all[at].bytes.start <= start; at++)
-    if (all[at].bytes.start == start && (!end || all[at].bytes.end == end))
+  for (size_t at = first_from(start); at < total && all[at].bytes.start == start; at++)
+    if (end ? all[at].bytes.end == end : !found || all[at].bytes.end < found->bytes.end)
       found = &all[at];
   return found;
 }
 
+/* After a change at this place. */
 static void update_from(size_t at) {
-  for (; at < total; at++)
-    all[at].reach = MAX(all[at].bytes.end, at ? all[at - 1].reach : 0);
+  for (; at < total; at++) {
+    uintptr_t reach = MAX(all[at].bytes.end, at ? all[at - 1].reach : 0);
+    if (all[at].reach == reach)
+      break;
+    all[at].reach = reach;
+  }
   any = total > 0;
 }
 
@@ -65,9 +78,8 @@ static status_t count_in(span_t bytes, int device) {
   REQUIRE(total < MAX_REGISTRATIONS, "at most %d ranges can be registered at once",
           MAX_REGISTRATIONS);
   TRY(chg_array_reserve((void *)&all, &capacity, total + 1, sizeof *all));
-  size_t at = total++;
-  for (; at && all[at - 1].bytes.start > bytes.start; at--)
-    all[at] = all[at - 1];
+  size_t at = first_from(bytes.start + 1);
+  memmove(&all[at + 1], &all[at], (total++ - at) * sizeof *all);
   all[at] = (registration_t){.bytes = bytes, .count = 1, .device = device};
   update_from(at);
   return CHPL_GPU_OK;
@@ -78,12 +90,24 @@ static void remove_at(size_t at) {
   update_from(at);
 }
 
-/* From the registration at `at`, the pages of a chain of registrations that share pages. */
-static span_t chain_from(size_t *at) {
-  span_t chain = chg_pages_of(all[*at].bytes);
-  for (; *at < total && all[*at].bytes.start < chain.end; ++*at)
+/* From the registration at `at`, the pages of a chain of registrations that share pages. It is
+ * followed only until it reaches `limit`. */
+static span_t chain_from(size_t *at, uintptr_t limit) {
+  span_t chain = chg_pages_of(all[(*at)++].bytes);
+  for (; chain.end < limit && *at < total && all[*at].bytes.start < chain.end; ++*at)
     chain.end = MAX(chain.end, chg_pages_of(all[*at].bytes).end);
   return chain;
+}
+
+/* With the streams frozen. No lock on its pages stays for a later range to find. */
+static void forget(size_t at) {
+  span_t pages = chg_pages_of(all[at].bytes);
+  remove_at(at);
+  for (const page_run_t *run; pages.start < pages.end && (run = chg_pages_first(pages));) {
+    pages.start = run->span.end;
+    if (!first_in(run->span))
+      chg_pages_unpin(run->span);
+  }
 }
 
 /* Locks afresh what is registered on these pages, in as few runs as possible. A range that cannot
@@ -94,13 +118,13 @@ static void repin(span_t pages) {
   pages = chg_pages_unpin(pages);
   for (size_t at = first_reaching(pages); at < total && all[at].bytes.start < pages.end;) {
     size_t first = at;
-    if (chg_pages_pin(all[first].device, chain_from(&at)) == CHPL_GPU_OK)
+    if (chg_pages_pin(all[first].device, chain_from(&at, pages.end)) == CHPL_GPU_OK)
       continue;
     while (first < at) {
       if (chg_pages_pin(all[first].device, chg_pages_of(all[first].bytes)) == CHPL_GPU_OK) {
         first++;
       } else {
-        remove_at(first);
+        forget(first);
         at--;
       }
     }
@@ -108,21 +132,26 @@ static void repin(span_t pages) {
   chg_streams_thaw();
 }
 
+/* `first` is the first registration on these pages. */
+static bool uses_every_page(const registration_t *first, span_t pages) {
+  size_t at = (size_t)(first - all);
+  while (pages.start < pages.end && at < total &&
+         chg_pages_of(all[at].bytes).start <= pages.start) {
+    uintptr_t end = chain_from(&at, pages.end).end;
+    pages.start = MAX(pages.start, end);
+  }
+  return pages.start >= pages.end;
+}
+
 /* Pages that stayed locked after their owner freed them would feed stale data to other copies. */
 static void unpin_unused(span_t pages) {
   for (const page_run_t *run; pages.start < pages.end && (run = chg_pages_first(pages));) {
     span_t span = run->span;
     const registration_t *first = first_in(span);
-    if (first) {
-      size_t at = (size_t)(first - all);
-      span_t used = chain_from(&at);
-      while (at < total && chg_pages_of(all[at].bytes).start == used.end)
-        used.end = chain_from(&at).end;
-      if (used.start > span.start || used.end < span.end)
-        repin(span);
-    } else {
+    if (!first)
       chg_pages_unpin(span);
-    }
+    else if (!uses_every_page(first, span))
+      repin(span);
     pages.start = span.end;
   }
 }

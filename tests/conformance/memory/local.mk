@@ -7,6 +7,7 @@ tests_conformance_conformance_SOURCES += \
   tests/conformance/memory/test_defrag.c \
   tests/conformance/memory/test_messages.c \
   tests/conformance/memory/test_order.c \
+  tests/conformance/memory/test_ranges.c \
   tests/conformance/memory/test_traces.c
 
 check_PROGRAMS += tests/unit/pool_structures

@@ -65,6 +65,14 @@ uint64_t chg_chunk_length(uint64_t n, uint32_t width, uint64_t most_chunks);
 
 /* ---- Reductions (reduce.c) ---- */
 
+/* Where an index goes, or NULL, and the size of the signed integer there. */
+typedef struct {
+  void *address;
+  size_t size;
+} index_place_t;
+
+status_t chg_reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data,
+                    size_t n, void *value, index_place_t index);
 /* Queues the reduction of each chunk, on the host's cores. */
 status_t chg_queue_chunk_folds(call_t *call, const reduce_job_t *job);
 

@@ -19,7 +19,7 @@ static builtin_t reduce_chunks = {.image = &chg_fold_chunks_image, .name = "chg_
 typedef struct {
   reduce_job_t job;
   void *value;
-  int64_t *index; /* NULL if none is wanted */
+  index_place_t index;
   uint64_t blocks, arrived;
   partial_t so_far;
 } reduction_t;
@@ -83,9 +83,10 @@ static bool fold_arrivals(void *context) {
 static status_t check_outputs(const reduction_t *reduction) {
   TRY(chg_region_require_host(reduction->value, reduction->job.fold.element.width,
                               "the place for the reduction's value"));
-  return reduction->index ? chg_region_require_host(reduction->index, sizeof *reduction->index,
-                                                    "the place for the reduction's index")
-                          : CHPL_GPU_OK;
+  index_place_t index = reduction->index;
+  return index.address ? chg_region_require_host(index.address, index.size,
+                                                 "the place for the reduction's index")
+                       : CHPL_GPU_OK;
 }
 
 static status_t run(call_t *call, reduction_t *reduction) {
@@ -94,8 +95,7 @@ static status_t run(call_t *call, reduction_t *reduction) {
   reduction->job.data = call->reached[0];
   TRY(on_host ? queue_on_host(call, reduction) : queue_on_gpu(call, reduction));
   chg_call_end_span(call, CHPL_GPU_OK);
-  /* Only now, since the driver is slow to answer about a host address, and the kernel hides that.
-   */
+  /* Only now: the driver is slow to answer about a host address, and the kernel hides that. */
   status_t outputs = check_outputs(reduction);
   TRY(on_host ? chg_lane_wait(call->lane)
               : chg_lane_wait_until(call->lane, fold_arrivals, reduction));
@@ -105,16 +105,16 @@ static status_t run(call_t *call, reduction_t *reduction) {
   return outputs;
 }
 
-static status_t reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data,
-                       size_t n, void *value, int64_t *index) {
+status_t chg_reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data,
+                    size_t n, void *value, index_place_t index) {
   fold_t fold;
   TRY(chg_call_allowed(task, "reduce"));
   TRY(chg_fold_of(op, type, &fold));
-  bool with_place = index && op != CHPL_GPU_OP_SUM;
+  bool with_place = index.address && op != CHPL_GPU_OP_SUM;
   /* If nothing is less than the identity, every element equals it, so the first place is right. */
   reduction_t reduction = {.job = {.fold = fold, .n = n, .posts_per_block = with_place ? 2 : 1},
                            .value = value,
-                           .index = with_place ? index : NULL,
+                           .index = with_place ? index : (index_place_t){0},
                            .so_far = {fold.identity, 0}};
   uint32_t width = fold.element.width;
   call_t call = {task, .operand_count = 1, {{"the reduction's input", data, width, width, false}}};
@@ -127,13 +127,15 @@ static status_t reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, con
   TRY(chg_reports_collect(task));
   uint64_t bits = outcome_of(fold, reduction.so_far.term);
   memcpy(value, &bits, width);
+  int64_t place = n ? (int64_t)reduction.so_far.place : -1;
   if (with_place)
-    *index = n ? (int64_t)reduction.so_far.place : -1;
+    memcpy(index.address, &place, index.size);
   return CHPL_GPU_OK;
 }
 
 chpl_gpu_status_t chpl_gpu_reduce(chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data,
                                   size_t n, void *value, int64_t *index, int32_t ln, int32_t fn) {
   task_t *task = chg_enter(ln, fn);
-  return chg_leave(task, reduce(task, op, type, data, n, value, index));
+  return chg_leave(
+      task, chg_reduce(task, op, type, data, n, value, (index_place_t){index, sizeof *index}));
 }

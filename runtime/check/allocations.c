@@ -32,7 +32,7 @@ static plot_t *take_surplus(bool all) {
   bool is_full = quarantined_blocks > QUARANTINE_BLOCKS ||
                  (quarantined_blocks > 1 && quarantined_bytes > QUARANTINE_BYTES);
   plot_t *plot = all || is_full ? TAILQ_FIRST(&quarantine) : NULL;
-  while (plot && chg_checking && !chg_launch_has_ended(plot))
+  while (plot && chg_checking && !chg_all_launches_have_ended(plot))
     plot = TAILQ_NEXT(plot, quarantine_link);
   if (plot) {
     TAILQ_REMOVE(&quarantine, plot, quarantine_link);

@@ -73,8 +73,9 @@ static bool is_repeated(const plot_t *plot) {
 }
 
 static bool resolve_for_work(plot_t *plot, const void *address) {
-  /* An inspection may still be due, if another task's launch carried a pointer to the block. */
-  if (plot->state == PLOT_QUARANTINED && chg_launch_has_ended(plot) && !plot->is_lent) {
+  /* Its red zones may still be inspected, if another task's launch carried a pointer to it. */
+  bool is_inside = (uint64_t)offset_in(plot, address) < plot->size;
+  if (plot->state == PLOT_QUARANTINED && is_inside && !plot->is_lent) {
     text_t text = {0};
     add_worker(&text);
     chg_text_add(&text, " touched byte %d of %b", offset_in(plot, address), plot);

@@ -43,6 +43,7 @@ typedef struct plot {
   struct trail *trail; /* these three are of the last launch that named it */
   uint64_t number;
   culprit_t culprit;
+  bool was_overtaken; /* named while a launch of another trail had it */
   watch_t watch;
   bool is_shared; /* several tasks have used it at once, so it is not watched */
   uint64_t digest;

@@ -38,10 +38,20 @@ void chg_trails_release_all(void) {
 
 /* ---- Watches ---- */
 
+static bool has_ended(const trail_t *trail, uint64_t number) {
+  return number <= trail->written_off || trail->device->lost ||
+         number <= __atomic_load_n(&trail->notice->ended, __ATOMIC_ACQUIRE);
+}
+
 bool chg_launch_has_ended(const plot_t *plot) {
-  const trail_t *trail = plot->trail;
-  return !trail || plot->number <= trail->written_off || trail->device->lost ||
-         plot->number <= __atomic_load_n(&trail->notice->ended, __ATOMIC_ACQUIRE);
+  return !plot->trail || has_ended(plot->trail, plot->number);
+}
+
+bool chg_all_launches_have_ended(const plot_t *plot) {
+  for (const trail_t *trail = trails; trail && plot->was_overtaken; trail = trail->next)
+    if (!has_ended(trail, trail->overtaken))
+      return false;
+  return chg_launch_has_ended(plot);
 }
 
 static void leave_trail(plot_t *plot) {
@@ -59,19 +69,24 @@ void chg_watch_drop(plot_t *plot) {
 }
 
 void chg_trail_name(trail_t *trail, plot_t *plot, const launch_t *launch) {
-  plot->is_shared |= !chg_launch_has_ended(plot) && plot->trail->task != trail->task;
+  if (plot->trail != trail && !chg_launch_has_ended(plot)) {
+    plot->was_overtaken = true;
+    plot->trail->overtaken = MAX(plot->trail->overtaken, plot->number);
+    plot->is_shared |= plot->trail->task != trail->task;
+  }
   leave_trail(plot);
   plot->trail = trail;
   plot->number = trail->number;
-  plot->culprit = (culprit_t){launch->kernel, launch->site.line, launch->site.file};
-  /* A launch that waits at once leaves its task no time to touch the block. */
-  if (plot->kind == CHPL_GPU_PTR_UNIFIED && plot->is_guarded && !plot->is_shared &&
-      !launch->will_wait) {
-    plot->watch = WATCH_CLOSED;
-    TAILQ_INSERT_TAIL(&trail->watched, plot, watch_link);
-    watched_count++;
-  }
-  chg_plot_protect(plot);
+  plot->culprit = chg_culprit_of(launch);
+}
+
+void chg_watch_begin(plot_t *plot) {
+  if (plot->kind != CHPL_GPU_PTR_UNIFIED || !plot->is_guarded || plot->is_shared ||
+      plot->watch != WATCH_NONE)
+    return;
+  plot->watch = WATCH_CLOSED;
+  TAILQ_INSERT_TAIL(&plot->trail->watched, plot, watch_link);
+  watched_count++;
 }
 
 /* Whole words, with the few bytes of red zone in the last. A kernel may be writing meanwhile. */

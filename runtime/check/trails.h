@@ -13,6 +13,7 @@ typedef struct trail {
   const task_t *task;   /* that launched last; only ever compared */
   uint64_t number;      /* of that launch */
   uint64_t written_off; /* launches up to this one count as ended, since one failed to be queued */
+  uint64_t overtaken;   /* the last launch with a block that another trail has named since */
   moment_t moment;      /* after its inspection */
   TAILQ_HEAD(, plot) watched; /* in the order of their launches */
   text_t finding;             /* a read that came too early, until it is raised */
@@ -23,10 +24,19 @@ typedef struct trail {
 status_t chg_trail_of(lane_t *lane, trail_t **found);
 void chg_trails_release_all(void);
 
-/* The trail's newest launch names the block. */
-void chg_trail_name(trail_t *trail, plot_t *plot, const launch_t *launch);
-bool chg_launch_has_ended(const plot_t *plot);
+static inline culprit_t chg_culprit_of(const launch_t *launch) {
+  return (culprit_t){launch->kernel, launch->site.line, launch->site.file};
+}
 
+/* The trail's newest launch names the block, which ends any watch. chg_plot_protect must follow. */
+void chg_trail_name(trail_t *trail, plot_t *plot, const launch_t *launch);
+/* The last launch that named it. */
+bool chg_launch_has_ended(const plot_t *plot);
+/* That and all others, on any trail, so that no inspection of it is due. */
+bool chg_all_launches_have_ended(const plot_t *plot);
+
+/* Watches it until that last launch ends, if it can be watched. chg_plot_protect must follow. */
+void chg_watch_begin(plot_t *plot);
 /* Keeps what the block holds now, to be compared when its launch has ended. */
 void chg_watch_note_read(plot_t *plot, const void *address);
 /* The first ends the watch with that comparison, and the second without. */

@@ -1,6 +1,7 @@
 # The suite's tests of checked mode, and the test of what the manual shows of it.
 
-tests_conformance_conformance_SOURCES += %D%/checked.h %D%/test_faults.c %D%/test_misuse.c
+tests_conformance_conformance_SOURCES += %D%/checked.h %D%/test_faults.c %D%/test_misuse.c \
+  %D%/test_innocence.c
 CONFORMANCE_KERNELS += %D%/pokes.gpu.o
 
 check_PROGRAMS += %D%/documented

@@ -7,14 +7,6 @@
 
 #include "tests/conformance/checked/checked.h"
 
-#define CHECKED "CHPL_GPU_CHECK=on", "CHPL_GPU_SYNC=off", "CHPL_GPU_UNIFIED_BACKING=mapped"
-
-/* These tests set the mode themselves, so one configuration of each back end is enough. */
-static void need_one_configuration(void) {
-  skip_unless(is_checked() && strcmp(chpl_gpu_mem_strategy_name(), "array_on_device") == 0,
-              "needs checked mode and array_on_device");
-}
-
 static void assert_dies(const char *program, const char *const *settings,
                         const char *const *facts) {
   outcome_t outcome = run_program(program, settings);

@@ -79,7 +79,7 @@ TEST(checked_a_freed_pointer_is_refused_with_both_its_lines) {
   poke(block, 0);
   chpl_gpu_mem_free(block, 88, chpl_gpu_register_filename("maker.chpl"));
   for (int round = 0; round < 2; round++) {
-    assert_raises_at_site(poke(block + 63, 0), BAD_POINTER, "argument 1", ALLOCATED_AT,
+    assert_raises_at_site(poke(block, 63), BAD_POINTER, "argument 1", ALLOCATED_AT,
                           "freed at maker.chpl:88");
     assert_raises_at_site(poke_first((void *)&block, sizeof block, 0), BAD_POINTER, "offloaded",
                           ALLOCATED_AT);
@@ -95,6 +95,14 @@ TEST(checked_host_memory_is_refused_until_it_is_registered) {
   char *on_heap = host_memory(MIB);
   assert_raises_at_site(poke(&on_stack, 0), BAD_POINTER, "argument 1", "host memory");
   assert_raises_at_site(poke(on_heap, 0), BAD_POINTER, "host memory");
+  static char in_static_data[9];
+  if ((uintptr_t)in_static_data > UINT32_MAX)
+    assert_raises_at_site(poke(in_static_data + 3, 0), BAD_POINTER, "host memory");
+  for (size_t size = 1; size <= 64 * MIB; size *= 4) {
+    char *block = release_later(malloc(size), free);
+    if ((uintptr_t)block > UINT32_MAX)
+      assert_raises_at_site(poke(block, 0), BAD_POINTER, "host memory");
+  }
   chpl_gpu_hostmem_register(on_heap, 100);
   AND_WAIT(poke((char *)chpl_gpu_device_address(on_heap) + 100, -1));
   assert_ok(chpl_gpu_hostmem_unregister(on_heap));

@@ -74,7 +74,7 @@ heap_t *chg_heap_lock_home(const block_request_t *request) {
     note_collision(heap);
     seqlock_take(&heap->lock);
   }
-  chg_inbox_check(heap);
+  chg_inbox_check_now_and_then(heap);
   if (!chg_heap_is_home(heap))
     PUBLISH(heap->tenant, (const void *)&thread);
   return heap;

@@ -5,7 +5,8 @@
 
 #include "runtime/memory/heap.h"
 
-/* The calling thread's heap for the request, locked. NULL for want of host memory. */
+/* The calling thread's heap for the request, locked. Its inbox may still hold frees. NULL for want
+ * of host memory. */
 heap_t *chg_heap_lock_home(const block_request_t *request);
 
 /* Whether the calling thread was the last to choose it. */

@@ -20,7 +20,7 @@ static extent_t *block_in(const slab_t *slab, const void *address) {
 static extent_t *lock_in(const slab_t *slab, const void *address) {
   if (!slab)
     return NULL;
-  chg_heap_lock(slab->heap);
+  seqlock_take(&slab->heap->lock);
   extent_t *block = block_in(slab, address);
   if (!block)
     seqlock_drop(&slab->heap->lock);
@@ -156,6 +156,7 @@ block_outcome_t chg_block_resize(block_request_t *request, unfinished_t *work,
     return outcome;
   heap_t *heap = block->slab->heap;
   size_t span = chg_request_span(request);
+  chg_inbox_check(heap);
   chg_pending_settle(heap);
   if (block->slab->is_single || !chg_heap_provide(heap) ||
       (span > block->span && !extend(heap, block, request, &grant->is_inherited))) {

@@ -29,6 +29,8 @@ static void grant_block(heap_t *heap, extent_t *block, const block_request_t *re
                         block_grant_t *grant) {
   chg_heap_issue(heap, block, request->size, request->alignment, request->site);
   *grant = (block_grant_t){(char *)block->start, block->busy.stream != NULL};
+  if (heap->in_use > PEEK(heap->mark)) /* it may only seem so */
+    chg_inbox_check(heap);
   seqlock_drop(&heap->lock);
   chg_usage_watch(heap);
 }
@@ -220,7 +222,8 @@ static status_t alloc_slowly(heap_t *home, const block_request_t *request, block
     chg_slabs_release(home, RELEASE_SPENT);
     return grow_or_recover(home, request, grant);
   }
-  if (borrow(home, request, grant))
+  if ((PEEK(home->inbox) && search(home, request, QUICK_PROBES, grant)) ||
+      borrow(home, request, grant))
     return CHPL_GPU_OK;
   chg_pending_poll(home);
   if (search(home, request, QUICK_PROBES, grant))

@@ -199,3 +199,13 @@ TEST(a_free_by_another_thread_shows_at_once) {
   assert_null(block);
   assert_int_equal(chpl_gpu_mem_stat(0, CHPL_GPU_MEM_IN_USE), before);
 }
+
+TEST(blocks_that_another_thread_frees_are_reused_before_the_pool_grows) {
+  start_with_empty_pool();
+  /* Far below this peak, no allocation has to look at the statistics. */
+  chpl_gpu_mem_free(NEW(DEVICE, 8 * SIZE), HERE);
+  chpl_gpu_mem_trim();
+  for (int round = 0; round < 5; round++)
+    run_threads(1, free_block, NEW(DEVICE, SIZE));
+  assert_int_equal(STAT(RESERVED), SIZE);
+}

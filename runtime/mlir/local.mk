@@ -15,9 +15,8 @@ libchplgpu_mlir_la_SOURCES = \
   runtime/mlir/registration.c \
   runtime/mlir/tokens.c \
   runtime/mlir/tokens.h
-libchplgpu_mlir_la_LIBADD = libchplgpu.la
-# nodelete: its caches outlive a plugin that brought it in.
-libchplgpu_mlir_la_LDFLAGS = -version-info $(ABI_VERSION) -Wl,-z,nodelete
+libchplgpu_mlir_la_LDFLAGS = $(ADD_ON_LDFLAGS)
+libchplgpu_mlir_la_DEPENDENCIES = libchplgpu.la
 
 include tests/mlir/local.mk
 include bench/mlir/local.mk

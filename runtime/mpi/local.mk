@@ -23,9 +23,9 @@ libchplgpu_mpi_la_SOURCES = \
   runtime/mpi/receivers.c \
   runtime/mpi/receivers.h \
   runtime/mpi/server.c
-libchplgpu_mpi_la_LIBADD = libchplgpu.la $(MPI_LIBS)
-# nodelete: its exit handler outlives a plugin that brought it in.
-libchplgpu_mpi_la_LDFLAGS = -version-info $(ABI_VERSION) -Wl,-z,nodelete
+libchplgpu_mpi_la_LIBADD = $(MPI_LIBS)
+libchplgpu_mpi_la_LDFLAGS = $(ADD_ON_LDFLAGS)
+libchplgpu_mpi_la_DEPENDENCIES = libchplgpu.la
 endif
 
 include tests/mpi/local.mk

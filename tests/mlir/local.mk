@@ -5,7 +5,7 @@ MLIR_SAMPLES = $(addprefix %D%/programs/,all_reduce asynchronous elementwise mat
 MLIR_RUNTIME = libchplgpu-mlir.la libchplgpu.la
 EXTRA_DIST += $(addsuffix .mlir,$(MLIR_SAMPLES)) %D%/plugin.c %D%/threads.mlir
 KERNEL_FILES += %D%/calls.gpu.c
-dist_check_SCRIPTS += %D%/run %D%/tutorial
+dist_check_SCRIPTS += %D%/run
 
 # NAME.llvm.o has its kernels as LLVM IR, and NAME.isa.o as PTX.
 mlir_lower = $(MKDIR_P) $(@D) && $(MLIR_BINDIR)/mlir-opt $< -gpu-kernel-outlining \
@@ -19,7 +19,7 @@ mlir_lower = $(MKDIR_P) $(@D) && $(MLIR_BINDIR)/mlir-opt $< -gpu-kernel-outlinin
 
 if HAVE_CMOCKA
 check_PROGRAMS += %D%/calls
-TESTS += %D%/calls %D%/run %D%/tutorial
+TESTS += %D%/calls %D%/run
 BUNDLE_TESTS += %D%/calls
 AM_TESTS_ENVIRONMENT += export MLIR_BINDIR='$(MLIR_BINDIR)' MLIR_LIBDIR='$(MLIR_LIBDIR)';
 

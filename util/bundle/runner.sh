@@ -25,7 +25,7 @@ choose_programs() {
 
 usage() {
   cat <<USAGE
-Usage: ${0##*/} [--managed] [WORD...]
+Usage: ${0##*/} [--managed]${own_options-} [WORD...]
 Runs the programs below, or those whose names hold one of the words. Unified memory is mapped host
 memory unless --managed allows the driver's managed memory.
 

@@ -1,8 +1,8 @@
 # The conformance suite: one program for every back end, and what its tests load or start.
 
 check_PROGRAMS += %D%/conformance
-dist_check_SCRIPTS += %D%/run
-TESTS += %D%/run
+dist_check_SCRIPTS += %D%/named-tests %D%/run
+TESTS += %D%/named-tests %D%/run
 BUNDLE_TESTS += %D%/run
 BUNDLE_FILES += %D%/conformance $(CONFORMANCE_COMPANIONS)
 
@@ -106,5 +106,6 @@ include tests/conformance/recordings/local.mk
 include tests/conformance/ir/local.mk
 include tests/conformance/blocks/local.mk
 include tests/conformance/tasks/local.mk
+include tests/conformance/interplay/local.mk
 include tests/conformance/checked/local.mk
 include tests/profile/local.mk

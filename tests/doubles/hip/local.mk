@@ -63,7 +63,7 @@ hip_conformance = $(call hip_double_script,$(1),CHPL_GPU=amd GPU_DOUBLE_DEVICES=
 	$(AM_V_GEN)$(call hip_conformance,7,gfx1100,unified_memory,on,GPU_DOUBLE_CONCURRENT_MANAGED=0 \
 	  GPU_DOUBLE_REGISTERS_IN_PLACE=0)
 %D%/conformance-7-arrays: tests/conformance/conformance$(EXEEXT) %D%/7/libamdhip64.la
-	$(AM_V_GEN)$(call hip_conformance,7,gfx1030,array_on_device,off)
+	$(AM_V_GEN)$(call hip_conformance,7,gfx1030,array_on_device,off,GPU_DOUBLE_BUS_ATOMICS=0)
 
 # `make check` runs these on each double, and the bundle runs them on the real library.
 HIP_DRIVER_TESTS = %D%/tests/backend %D%/tests/driver_rules %D%/tests/scenarios

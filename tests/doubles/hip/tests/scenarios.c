@@ -178,6 +178,24 @@ static void so_6_2_refuses_it(void) {
   code_object_version_6_needs_rocm_6_3();
 }
 
+static const char *refusal_of_tiled(int64_t threads, int block) {
+  void *cfg = chpl_gpu_init_kernel_cfg("tiled", threads, block, 1, 0, 0, 0, 0, 0);
+  assert_null(cfg);
+  return take_error(CHPL_GPU_ERR_INVALID);
+}
+
+/* It cannot be split, and `tiled` was compiled for blocks of 128. */
+static void ready_made_code_has_its_limits_named(void) {
+  assert_non_null(table_of_sample(5));
+  const char *message = refusal_of_tiled(INT64_C(1) << 32, 128);
+  assert_contains(message, "33554432 blocks of 128 threads in x, and the limit is 33554431");
+  message = refusal_of_tiled(1, 256);
+  assert_contains(message, "at most 128");
+  compute();
+  assert_int_equal(chpl_gpu_last_error(), CHPL_GPU_OK);
+  chpl_gpu_finalize();
+}
+
 static void a_gpu_with_no_code_gets_the_list_of_targets(void) {
   start();
   keep_errors();
@@ -213,6 +231,7 @@ int main(int argc, char **argv) {
       ISOLATED(a_feature_that_differs_is_named,
                .settings = "GPU_DOUBLE_TARGET=gfx90a:sramecc+:xnack+"),
       ISOLATED(code_object_version_6_needs_rocm_6_3, .settings = "GPU_DOUBLE_DEVICES=1"),
+      ISOLATED(ready_made_code_has_its_limits_named, .settings = "GPU_DOUBLE_DEVICES=1"),
       ISOLATED(so_6_2_refuses_it, .settings = "GPU_DOUBLE_MINOR=2"),
       ISOLATED(a_gpu_with_no_code_gets_the_list_of_targets,
                .settings = "GPU_DOUBLE_TARGET=gfx1399"),

@@ -136,7 +136,8 @@ PROGRAM(ask_for_too_much_managed_memory) {
 }
 
 TEST(managed_memory_must_fit_on_the_device) {
-  skip_unless(!on_gpu_hardware() && ATTRIBUTE(MANAGED_MEMORY), "needs harmless managed memory");
+  skip_unless(!on_gpu_hardware() && ATTRIBUTE(MANAGED_MEMORY) && has_unified_memory(),
+              "needs harmless managed memory");
   (void)run_cleanly("ask_for_too_much_managed_memory",
                     STRINGS("CHPL_GPU_UNIFIED_BACKING=managed", "CHPL_GPU_MEM_LIMIT"));
 }

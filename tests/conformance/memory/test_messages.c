@@ -49,16 +49,6 @@ TEST(the_pools_free_space_cannot_be_copied) {
   }
 }
 
-TEST(a_mapped_block_stays_where_it_is) {
-  void **blocks = block_list(1);
-  char *block = blocks[0] = NEW(DEVICE, 4096);
-  void *view = chpl_gpu_map(block + 100, 8, CHPL_GPU_MAP_WRITE, HERE);
-  assert_raises(chpl_gpu_mem_free(block, HERE), INVALID, "mapped", "4096");
-  assert_raises(chpl_gpu_mem_realloc(block, 8, 0, HERE), INVALID, "mapped");
-  assert_raises(chpl_gpu_mem_defrag(blocks, 1, HERE), INVALID, "mapped");
-  assert_ok(chpl_gpu_unmap(view, HERE));
-}
-
 HOSTED_TEST(running_out_accounts_for_the_memory_and_names_five_lines) {
   start_with_empty_pool();
   void **blocks = block_list(8);

@@ -93,13 +93,9 @@ TEST(the_end_that_realloc_cuts_off_waits_for_the_tasks_work) {
   assert_nobody_waited(gate);
 }
 
-static void destroy_stream(void *stream) {
-  (void)chpl_gpu_stream_destroy(stream);
-}
-
 TEST(a_reused_block_is_safe_on_another_stream) {
   start_with_empty_pool();
-  chpl_gpu_stream_t *other = release_later(chpl_gpu_stream_create(), destroy_stream);
+  chpl_gpu_stream_t *other = scratch_stream();
   (void)chpl_gpu_set_task_sync(false);
   int *first = NEW(DEVICE, SIZE);
   store_slowly(first, -1);
@@ -113,7 +109,7 @@ TEST(a_reused_block_is_safe_on_another_stream) {
 
 TEST(a_free_comes_after_the_tasks_work_on_every_stream) {
   gate_t *gate = start_with_a_gate();
-  chpl_gpu_stream_t *other = release_later(chpl_gpu_stream_create(), destroy_stream);
+  chpl_gpu_stream_t *other = scratch_stream();
   int *block = NEW(DEVICE, SIZE);
   (void)chpl_gpu_set_stream(other);
   AND_WAIT(store_slowly(block, 1));

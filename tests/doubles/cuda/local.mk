@@ -50,6 +50,14 @@ tests_doubles_cuda_tests_scenarios_SOURCES = tests/doubles/cuda/tests/scenarios.
 tests_doubles_cuda_tests_scenarios_LDADD = tests/doubles/kernels.gpu.o libchplgpu.la \
   $(CMOCKA_LIBS) -ldl
 
+if HAVE_NVTX
+check_LTLIBRARIES += tests/doubles/cuda/libnvtx-tool.la
+tests_doubles_cuda_libnvtx_tool_la_SOURCES = tests/doubles/cuda/nvtx_tool.c
+tests_doubles_cuda_libnvtx_tool_la_LDFLAGS = $(DOUBLE_LDFLAGS) -avoid-version
+EXTRA_tests_doubles_cuda_tests_scenarios_DEPENDENCIES = tests/doubles/cuda/libnvtx-tool.la
+BUNDLE_FILES += tests/doubles/cuda/libnvtx-tool.la
+endif
+
 CUDA_FILES += tests/doubles/cuda/tests/sample.cu
 CUDA_SAMPLES = tests/doubles/cuda/tests/sample.cu.cubin tests/doubles/cuda/tests/sample.cu.fatbin
 $(CUDA_SAMPLES): override NVCC_ARCH = -gencode arch=compute_90,code=sm_90

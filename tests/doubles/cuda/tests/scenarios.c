@@ -1,6 +1,8 @@
 /* Awkward drivers and awkward neighbours, seen through the public interface. */
+#include <dlfcn.h>
 #include <sys/mman.h>
 
+#include "build-config.h"
 #include "tests/doubles/cuda/tests/foreign.h"
 #include "tests/doubles/program.h"
 
@@ -8,6 +10,12 @@ static void start(void) {
   need_gpu();
   setenv("CHPL_GPU", "nvidia", 1);
   chpl_gpu_init();
+}
+
+static void start_compute_and_stop(void) {
+  start();
+  compute();
+  chpl_gpu_finalize();
 }
 
 /* ---- Memory ---- */
@@ -88,9 +96,7 @@ static void another_librarys_context_keeps_working(void) {
 }
 
 static void another_librarys_capture_is_not_spoilt(void) {
-  start();
-  compute();
-  chpl_gpu_finalize();
+  start_compute_and_stop();
 }
 
 static void using_device_1_leaves_device_0_alone(void) {
@@ -156,9 +162,7 @@ static void ptx_too_new_gives_the_log_and_the_version(void) {
 }
 
 static void a_gpu_with_no_cubin_runs_the_ptx(void) {
-  start();
-  compute();
-  chpl_gpu_finalize();
+  start_compute_and_stop();
 }
 
 static void a_gpu_with_no_code_gets_the_list_of_targets(void) {
@@ -183,6 +187,39 @@ static void a_steady_launch_asks_the_driver_for_nothing_else(void) {
   chpl_gpu_finalize();
 }
 
+/* ---- Profilers ---- */
+
+/* From the top of a build folder or a bundle. */
+#define NVTX_TOOL "tests/doubles/cuda/.libs/libnvtx-tool.so"
+
+static void launch_add_at(int *cells, int32_t line) {
+  void *cfg = chpl_gpu_init_kernel_cfg("add", N, 128, 3, 0, 0, 0, line,
+                                       chpl_gpu_register_filename("sums.chpl"));
+  chpl_gpu_arg_pass(cfg, (void *)&cells);
+  chpl_gpu_arg_pass(cfg, &(int){1});
+  chpl_gpu_arg_pass(cfg, &(int64_t){N});
+  chpl_gpu_launch_kernel(cfg);
+  chpl_gpu_deinit_kernel_cfg(cfg);
+}
+
+static void launches_carry_ranges_for_an_attached_tool(void) {
+  if (!CHG_HAS_NVTX)
+    skip_because("this build has no NVTX");
+  start();
+  int *cells = chpl_gpu_mem_array_alloc(BYTES, 0, 0, 0);
+  launch_add_at(cells, 12);
+  launch_add_at(cells, 345);
+  void *tool = dlopen(NVTX_TOOL, RTLD_NOW | RTLD_NOLOAD);
+  assert_non_null(tool);
+  const char *(*log)(void) = dlsym(tool, "nvtx_tool_log");
+  assert_string_equal(log(), "chpl-gpu[add (sums.chpl:12)]chpl-gpu[add (sums.chpl:345)]");
+  chpl_gpu_finalize();
+}
+
+static void a_tool_that_does_not_load_is_passed_over(void) {
+  start_compute_and_stop();
+}
+
 int main(int argc, char **argv) {
   (void)argc;
   static const isolated_t tests[] = {
@@ -205,6 +242,10 @@ int main(int argc, char **argv) {
       ISOLATED(a_gpu_with_no_code_gets_the_list_of_targets, .settings = "GPU_DOUBLE_CAPABILITY=30"),
       ISOLATED(a_steady_launch_asks_the_driver_for_nothing_else,
                .settings = "GPU_DOUBLE_DEVICES=1"),
+      ISOLATED(launches_carry_ranges_for_an_attached_tool,
+               .settings = "NVTX_INJECTION64_PATH=" NVTX_TOOL),
+      ISOLATED(a_tool_that_does_not_load_is_passed_over,
+               .settings = "NVTX_INJECTION64_PATH=./absent.so"),
   };
   return RUN_ON_CUDA(tests, argv);
 }

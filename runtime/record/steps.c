@@ -47,15 +47,25 @@ static status_t depend_on_address(recording_t *recording, const void *address) {
 }
 
 /* Any word that points into a block counts as a pointer. */
-static status_t depend_on_words(recording_t *recording, const char *bytes, size_t size,
-                                bool ask_driver) {
+static status_t depend_on_params(recording_t *recording, const char *bytes, size_t size) {
   const char *word;
-  for (size_t at = 0; chg_next_address(bytes, size, &at, &word);) {
+  for (size_t at = 0; chg_next_address(bytes, size, &at, &word);)
+    TRY(depend_on_address(recording, word));
+  return CHPL_GPU_OK;
+}
+
+/* The same, but a word that follows a block's start, and is none itself, is taken for that address
+ * shifted by a lower bound, as in Chapel's arrays. It would land in a neighbour. */
+static status_t depend_on_payload(recording_t *recording, const char *bytes, size_t size) {
+  const char *word;
+  for (size_t at = 0, after_start = 0; chg_next_address(bytes, size, &at, &word);) {
     region_t region;
-    if (ask_driver)
-      TRY(depend_on_address(recording, word));
-    else if (chg_block_find(word, &region))
+    if (!chg_block_find(word, &region) || region.owner == OWNER_POOL)
+      continue;
+    if (word == region.base || at != after_start)
       TRY(depend_on(recording, &region));
+    if (word == region.base)
+      after_start = at + sizeof word;
   }
   return CHPL_GPU_OK;
 }
@@ -103,7 +113,7 @@ status_t chg_record_launch(recording_t *recording, const launch_t *launch) {
   for (const code_param_t *param = binding->info.params;
        param < binding->info.params + binding->info.param_count; param++)
     memcpy(params + param->offset, launch->params + param->offset, param->size);
-  status_t status = depend_on_words(recording, params, binding->param_bytes, true);
+  status_t status = depend_on_params(recording, params, binding->param_bytes);
   if (status == CHPL_GPU_OK)
     status = depend_on_kernel(recording, binding->kernel);
   if (status == CHPL_GPU_OK)
@@ -147,7 +157,7 @@ status_t chg_record_reserve(recording_t *recording, size_t size, char **on_devic
 }
 
 status_t chg_record_payload(recording_t *recording, const char **bytes, size_t size) {
-  TRY(depend_on_words(recording, *bytes, size, false));
+  TRY(depend_on_payload(recording, *bytes, size));
   payloads_t *last = last_payloads(recording);
   *bytes = memcpy(last->recorded + last->used, *bytes, size);
   last->used += round_up(size, PAYLOAD_ALIGNMENT);

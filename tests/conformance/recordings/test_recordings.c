@@ -266,3 +266,17 @@ HOSTED_TEST(a_recording_keeps_its_privatized_objects) {
   assert_ok(chpl_gpu_replay(recording, HERE));
   assert_memory_equal(fetch(out, 2 * sizeof *out), ((int64_t[]){70, 71}), 2 * sizeof *out);
 }
+
+TEST(a_shifted_base_does_not_tie_a_recording_to_the_block_where_it_lands) {
+  char *array = (char *)device_ints(1),
+       *other = chpl_gpu_alloc(CHPL_GPU_PTR_DEVICE, 0, 256, 0, HERE);
+  char *data_and_shifted[] = {array, other + 248};
+  begin();
+  void *cfg = cfg_for(NULL, "poke_shifted", 1, 1, 0);
+  chpl_gpu_arg_offload(cfg, (void *)data_and_shifted, sizeof data_and_shifted);
+  finish_launch(cfg, ARGUMENTS(INT64(array - data_and_shifted[1])));
+  void *recording = end();
+  chpl_gpu_mem_free(other, HERE);
+  assert_ok(chpl_gpu_replay(recording, HERE));
+  assert_int_equal(load_int((int *)array), 1);
+}

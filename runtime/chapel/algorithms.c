@@ -1,6 +1,6 @@
 /* Chapel's reductions and sort_keys: the general forms, with a name for each type and an int for
  * the count. */
-#include "runtime/core/error.h"
+#include "runtime/algorithms/algorithms.h"
 
 /* clang-format off */
 #define TYPE_OF(T) _Generic((T)0, \
@@ -28,11 +28,11 @@ static bool accepts_count(int n, const char *what) {
 
 static void reduce(chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data, int n, void *val,
                    int *idx) {
-  int64_t index;
-  if (accepts_count(n, "reduce") &&
-      chpl_gpu_reduce(op, type, data, (size_t)n, val, idx ? &index : NULL, 0, 0) == CHPL_GPU_OK &&
-      idx)
-    *idx = (int)index;
+  if (!accepts_count(n, "reduce"))
+    return;
+  task_t *task = chg_enter(0, 0);
+  chg_leave(task,
+            chg_reduce(task, op, type, data, (size_t)n, val, (index_place_t){idx, sizeof *idx}));
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */

@@ -161,6 +161,10 @@ TEST(a_bad_reduction_is_refused_and_leaves_its_results_alone) {
                 "11");
   assert_raises(chpl_gpu_minloc_reduce_int32_t(data, -4, &value, &index), INVALID, "-4");
   assert_raises(chpl_gpu_minloc_reduce_int32_t(data, 11, &value, &index), BAD_POINTER, "44");
+  assert_raises(chpl_gpu_minloc_reduce_int32_t(data, 1, &value, data), BAD_POINTER, "index",
+                "host");
+  assert_raises(chpl_gpu_maxloc_reduce_int32_t(data, 0, &value, pinned_memory(3)), BAD_POINTER,
+                "index", "past the end");
   assert_true(value == 5 && index == 6);
 }
 

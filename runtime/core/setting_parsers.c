@@ -52,6 +52,14 @@ bool chg_parse_count(const setting_t *setting, const char *text, uint64_t *numbe
   return text && !*text && *number <= GPU_MAX_DEVICES;
 }
 
+/* Exact, and rounded down. strtod is neither, and follows the program's locale. */
+static uint64_t fraction_of(uint64_t unit, const char *digits, size_t places) {
+  uint64_t part = 0;
+  while (places--)
+    part = (part + (uint64_t)(digits[places] - '0') * unit) / 10;
+  return part;
+}
+
 bool chg_parse_size(const setting_t *setting, const char *text, uint64_t *number) {
   *number = SETTING_UNBOUNDED;
   if (strcmp(text, "none") == 0)
@@ -59,11 +67,10 @@ bool chg_parse_size(const setting_t *setting, const char *text, uint64_t *number
   uint64_t whole, ignored;
   if (!(text = parse_digits(text, &whole)))
     return false;
-  /* By hand, since strtod follows the program's locale. */
-  double fraction = 0, place = 1;
-  if (*text == '.')
-    for (text++; isdigit((unsigned char)*text); text++)
-      fraction += (*text - '0') * (place /= 10);
+  text += *text == '.';
+  const char *fraction = text;
+  size_t places = strspn(fraction, "0123456789");
+  text += places;
   text += strspn(text, " \t");
 
   static const char prefixes[] = "kmgt";
@@ -72,8 +79,9 @@ bool chg_parse_size(const setting_t *setting, const char *text, uint64_t *number
   text += prefix != NULL;
   if (*text && !find_word(prefix ? "b, i, ib" : "b, byte, bytes", text, &ignored))
     return false;
-  if (!prefix && place != 1)
+  if (!prefix && places)
     return false; /* "1.000" may mean a thousand */
   return !__builtin_mul_overflow(whole, unit, number) &&
-         !__builtin_add_overflow(*number, (uint64_t)(fraction * (double)unit), number);
+         !__builtin_add_overflow(*number, fraction_of(unit, fraction, places), number) &&
+         *number != SETTING_UNBOUNDED;
 }

@@ -16,7 +16,7 @@ static bool damaged(reading_t *reading, const char *what) {
 static bool take(reading_t *reading, span_t *table, void *to, size_t size) {
   if (!span_copy(*table, 0, to, size))
     return damaged(reading, "a table of symbols ends too soon");
-  *table = span_part(*table, size, table->size - size);
+  *table = span_from(*table, size);
   return true;
 }
 
@@ -25,7 +25,7 @@ static bool take_name(reading_t *reading, span_t *table, const char **name) {
   if (length == 0 || length == table->size)
     return damaged(reading, "a name is empty or has no end");
   *name = chg_reading_string(reading, span_part(*table, 0, length));
-  *table = span_part(*table, length + 1, table->size - length - 1);
+  *table = span_from(*table, length + 1);
   return *name != NULL;
 }
 
@@ -36,14 +36,9 @@ static bool take_parameters(reading_t *reading, span_t *table, code_kernel_t *ke
   if (!params || !take(reading, table, params, kernel->param_count * sizeof *params))
     return false;
   uint64_t end = 0;
-  for (uint32_t i = 0; i < kernel->param_count; i++) {
-    if (params[i].offset < end)
-      return damaged(reading, "a kernel's parameters overlap");
-    end = (uint64_t)params[i].offset + params[i].size;
-  }
-  if (end > IMAGE_MAX_PARAMETER_BYTES)
-    return REFUSE(reading, "the parameters of kernel '%.100s' take more than %d bytes",
-                  kernel->name, IMAGE_MAX_PARAMETER_BYTES);
+  for (uint32_t i = 0; i < kernel->param_count; i++)
+    if (!chg_found_parameter(reading, kernel->name, params[i].offset, params[i].size, &end))
+      return false;
   kernel->params = params;
   return true;
 }

@@ -31,14 +31,8 @@ static bool compat_says_specific(span_t items) {
 
 /* Whether the code is for one architecture alone, like sm_90a. CUDA 13 no longer flags that. */
 static bool new_abi_is_specific(const elf_t *elf) {
-  if (elf->header.e_flags & NEW_ABI_SPECIFIC_FLAG)
-    return true;
-  for (size_t i = 0; i < elf->section_count; i++) {
-    Elf64_Shdr section = chg_elf_section(elf, i);
-    if (strcmp(chg_elf_section_name(elf, &section), ".nv.compat") == 0)
-      return compat_says_specific(chg_elf_section_bytes(elf, &section));
-  }
-  return false;
+  return (elf->header.e_flags & NEW_ABI_SPECIFIC_FLAG) ||
+         compat_says_specific(chg_elf_section_called(elf, ".nv.compat"));
 }
 
 static const char *target_of(const elf_t *elf) {
@@ -47,10 +41,6 @@ static const char *target_of(const elf_t *elf) {
   bool specific = old ? (flags & OLD_ABI_SPECIFIC_FLAG) != 0 : new_abi_is_specific(elf);
   return chg_reading_format(elf->reading, "sm_%u%s", (old ? flags : flags >> 8) & 0xff,
                             specific ? "a" : "");
-}
-
-static bool has_prefix(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static bool is_kernel(const Elf64_Sym *symbol) {
@@ -66,7 +56,8 @@ static bool is_global(const elf_t *elf, const Elf64_Sym *symbol) {
     return symbol->st_shndx != SHN_ABS;
   Elf64_Shdr section = chg_elf_section(elf, symbol->st_shndx);
   const char *name = chg_elf_section_name(elf, &section);
-  return has_prefix(name, ".nv.global") || strcmp(name, ".nv.constant3") == 0;
+  return strncmp(name, ".nv.global", strlen(".nv.global")) == 0 ||
+         strcmp(name, ".nv.constant3") == 0;
 }
 
 bool chg_read_cubin(elf_t *elf, code_t *code, findings_t *found) {

@@ -43,13 +43,22 @@ static bool takes_room(const elf_t *elf, const Elf64_Shdr *section) {
   return section->sh_type != SHT_NULL && section->sh_type != SHT_NOBITS;
 }
 
-span_t chg_elf_section_bytes(const elf_t *elf, const Elf64_Shdr *section) {
+static span_t section_bytes(const elf_t *elf, const Elf64_Shdr *section) {
   return takes_room(elf, section) ? span_part(elf->image, section->sh_offset, section->sh_size)
                                   : span_part(elf->image, 0, 0);
 }
 
 const char *chg_elf_section_name(const elf_t *elf, const Elf64_Shdr *section) {
   return elf->section_names.bytes + section->sh_name;
+}
+
+span_t chg_elf_section_called(const elf_t *elf, const char *name) {
+  for (size_t i = 0; i < elf->section_count; i++) {
+    Elf64_Shdr section = chg_elf_section(elf, i);
+    if (strcmp(chg_elf_section_name(elf, &section), name) == 0)
+      return section_bytes(elf, &section);
+  }
+  return span_part(elf->image, 0, 0);
 }
 
 char *chg_elf_symbol_name(elf_t *elf, const Elf64_Sym *symbol) {
@@ -109,7 +118,7 @@ static bool find_strings(const elf_t *elf, size_t index, span_t *strings) {
   if (index >= elf->section_count)
     return damaged(elf, "a table of names is missing");
   Elf64_Shdr section = chg_elf_section(elf, index);
-  *strings = chg_elf_section_bytes(elf, &section);
+  *strings = section_bytes(elf, &section);
   if (section.sh_type != SHT_STRTAB || !strings->size || strings->bytes[strings->size - 1] != '\0')
     return damaged(elf, "a table of names is missing or has no end");
   return true;
@@ -138,7 +147,7 @@ static bool find_symbols(elf_t *elf) {
     return damaged(elf, "it has no usable table of symbols");
   if (!find_strings(elf, table.sh_link, &elf->symbol_names))
     return false;
-  elf->symbols = chg_elf_section_bytes(elf, &table);
+  elf->symbols = section_bytes(elf, &table);
   elf->symbol_count = elf->symbols.size / sizeof(Elf64_Sym);
   for (size_t i = 0; i < elf->symbol_count; i++) {
     Elf64_Sym symbol = chg_elf_symbol(elf, i);

@@ -19,8 +19,8 @@ typedef struct {
 /* `index` is below the count. */
 Elf64_Shdr chg_elf_section(const elf_t *elf, size_t index);
 Elf64_Sym chg_elf_symbol(const elf_t *elf, size_t index);
-/* Empty for a section that takes no room in the file. */
-span_t chg_elf_section_bytes(const elf_t *elf, const Elf64_Shdr *section);
+/* The first section of that name; empty if there is none, or it takes no room in the file. */
+span_t chg_elf_section_called(const elf_t *elf, const char *name);
 const char *chg_elf_section_name(const elf_t *elf, const Elf64_Shdr *section);
 /* A copy in the reading's storage. */
 char *chg_elf_symbol_name(elf_t *elf, const Elf64_Sym *symbol);

@@ -94,8 +94,7 @@ bool chg_read_fatbin(reading_t *reading, span_t image, code_t *code, findings_t 
       return REFUSE(reading, "the fatbin is damaged: the entry at byte %td reaches past its end",
                     rest.bytes - image.bytes);
     span_t payload = span_part(rest, entry.header_size, entry.payload_size);
-    size_t entry_size = entry.header_size + entry.payload_size;
-    rest = span_part(rest, entry_size, rest.size - entry_size);
+    rest = span_from(rest, entry.header_size + entry.payload_size);
     if (entry.kind != ENTRY_PTX && entry.kind != ENTRY_CUBIN)
       continue;
     if (!add_target(reading, &targets, &entry))

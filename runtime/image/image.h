@@ -2,6 +2,8 @@
 #ifndef CHG_IMAGE_H
 #define CHG_IMAGE_H
 
+#include <sys/queue.h>
+
 #include "runtime/core/names.h"
 #include "runtime/core/task.h"
 #include "runtime/image/reader.h"
@@ -52,8 +54,9 @@ typedef struct chpl_gpu_kernel {
 
 typedef struct chpl_gpu_image {
   handle_t handle;
-  struct chpl_gpu_image *next;
+  LIST_ENTRY(chpl_gpu_image) among_images;
   image_contents_t contents;
+  struct listing *listings;         /* its entries in the directory */
   module_t **modules;               /* by device */
   struct compilation *compilations; /* of its IR, one for each target */
   kernel_t *kernels;
@@ -62,7 +65,7 @@ typedef struct chpl_gpu_image {
 
 /* Guards the list and all that hangs from it. A launch in steady state does not take it. */
 extern pthread_mutex_t chg_images_lock;
-extern image_t *chg_images;
+extern LIST_HEAD(image_list, chpl_gpu_image) chg_images;
 extern _Atomic uint64_t chg_images_version; /* changes whenever a name may mean something else */
 extern handle_kind_t chg_image_handles;
 

@@ -2,10 +2,10 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "runtime/image/image.h"
+#include "runtime/image/directory.h"
 
 pthread_mutex_t chg_images_lock = PTHREAD_MUTEX_INITIALIZER;
-image_t *chg_images;
+struct image_list chg_images;
 _Atomic uint64_t chg_images_version = 1;
 handle_kind_t chg_image_handles = {.noun = "image",
                                    .ended_by = "unregistered",
@@ -18,8 +18,6 @@ extern __attribute__((weak, visibility("default"))) const char *chpl_gpuBinary;
 extern __attribute__((weak, visibility("default"))) const uint64_t chpl_gpuBinarySize;
 
 static status_t add_image(const void *bytes, size_t size, image_t **added) {
-  if (!bytes)
-    FAIL(CHPL_GPU_ERR_BAD_IMAGE, "the image is NULL");
   image_contents_t contents;
   image_complaint_t complaint;
   image_verdict_t verdict = chg_image_read(bytes, size, &contents, &complaint);
@@ -27,15 +25,19 @@ static status_t add_image(const void *bytes, size_t size, image_t **added) {
     FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory to read an image of %zu bytes", size);
   if (verdict == IMAGE_BAD)
     FAIL(CHPL_GPU_ERR_BAD_IMAGE, "bad image of %zu bytes: %s", size, complaint.text);
-  image_t *image = chg_handle_take(&chg_image_handles);
+  listing_t *listings = chg_directory_make_room(&contents);
+  image_t *image = listings ? chg_handle_take(&chg_image_handles) : NULL;
   if (!image) {
+    free(listings);
     chg_image_contents_release(&contents);
     return CHPL_GPU_ERR_OUT_OF_MEMORY;
   }
   image->contents = contents;
+  image->listings = listings;
+  *added = image;
   pthread_mutex_lock(&chg_images_lock);
-  image->next = chg_images;
-  *added = chg_images = image;
+  LIST_INSERT_HEAD(&chg_images, image, among_images);
+  chg_directory_add(image);
   chg_images_version++;
   pthread_mutex_unlock(&chg_images_lock);
   return CHPL_GPU_OK;
@@ -66,10 +68,8 @@ static void keep_kernel(void *kernel) {
 
 static status_t unlist(image_t *image, bool *was_loaded) {
   TRY(chg_handle_check(&chg_image_handles, image));
-  image_t **link = &chg_images;
-  while (*link != image)
-    link = &(*link)->next;
-  *link = image->next;
+  LIST_REMOVE(image, among_images);
+  chg_directory_remove(image);
   chg_handle_revoke(&image->handle);
   chg_images_version++;
   *was_loaded = image->modules != NULL;
@@ -103,7 +103,7 @@ chpl_gpu_status_t chpl_gpu_unregister_image(chpl_gpu_image_t *image) {
 
 void chg_images_unload_all(void) {
   pthread_mutex_lock(&chg_images_lock);
-  for (image_t *image = chg_images; image; image = image->next)
+  for (image_t *image = LIST_FIRST(&chg_images); image; image = LIST_NEXT(image, among_images))
     chg_image_unload(image);
   chg_images_version++;
   pthread_mutex_unlock(&chg_images_lock);

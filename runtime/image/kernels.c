@@ -1,8 +1,8 @@
-/* Finding kernels by name, and binding them to a device. */
+/* Finding kernels by name. */
 #include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "runtime/image/directory.h"
 #include "runtime/jit/image_ir.h"
 
 static handle_kind_t kernel_handles = {.noun = "kernel",
@@ -39,7 +39,7 @@ static bool is_internal(const char *name) {
 
 static status_t refuse_name(const image_t *only, const char *name) {
   nearest_t nearest = {.wanted = name};
-  for (const image_t *image = chg_images; image; image = image->next) {
+  for (image_t *image = LIST_FIRST(&chg_images); image; image = LIST_NEXT(image, among_images)) {
     const code_symbols_t *symbols = chg_image_known_symbols(image);
     for (size_t i = 0; (!only || image == only) && i < symbols->kernel_count; i++)
       if (!is_internal(symbols->kernels[i].name))
@@ -56,13 +56,15 @@ static int compare_names(const void *a, const void *b) {
   return strcmp(((const kernel_t *)a)->name, ((const kernel_t *)b)->name);
 }
 
-static status_t handle_of(image_t *image, const char *text, kernel_t **found) {
+static kernel_t *known_handle(image_t *image, const char *name) {
   kernel_t **node =
-      (kernel_t **)tfind(&(kernel_t){.name = text}, &image->kernels_by_name, compare_names);
-  if (node) {
-    *found = *node;
+      (kernel_t **)tfind(&(kernel_t){.name = name}, &image->kernels_by_name, compare_names);
+  return node ? *node : NULL;
+}
+
+static status_t handle_of(image_t *image, const char *text, kernel_t **found) {
+  if ((*found = known_handle(image, text)))
     return CHPL_GPU_OK;
-  }
   name_t *name;
   TRY(chg_name_intern(text, &name));
   kernel_t *kernel = chg_handle_take(&kernel_handles);
@@ -79,6 +81,9 @@ static status_t handle_of(image_t *image, const char *text, kernel_t **found) {
 
 static status_t find_in_image(task_t *task, image_t *image, const char *name, kernel_t **kernel) {
   TRY(chg_handle_check(&chg_image_handles, image));
+  /* The driver is asked only once: each of its answers is kept until the image is unloaded. */
+  if ((*kernel = known_handle(image, name)))
+    return CHPL_GPU_OK;
   bool has;
   TRY(has_kernel(task, image, name, &has));
   return has ? handle_of(image, name, kernel) : refuse_name(image, name);
@@ -94,8 +99,10 @@ status_t chg_kernel_in_image(task_t *task, image_t *image, const char *name, ker
 /* Spares the compilation of IR that cannot have the name. */
 static bool may_have_kernel(const image_t *image, const char *name) {
   const code_t *first = image->contents.codes;
-  return image->contents.code_count > 1 || first->format != CODE_IR || first->symbols->listed ||
-         chg_ir_may_define(first, name);
+  if (image->contents.code_count > 1 || first->format != CODE_IR)
+    return true;
+  const code_symbols_t *known = chg_image_known_symbols(image);
+  return known->listed ? chg_symbols_kernel(known, name) != NULL : chg_ir_may_define(first, name);
 }
 
 /* An image that was not built for this device counts only if no better one has the name, so that a
@@ -105,7 +112,8 @@ static status_t find_in_all(task_t *task, const device_t *device, const char *na
   image_t *owner = NULL, *unrunnable = NULL;
   fit_t best = FIT_NONE;
   bool rivalled = false;
-  for (image_t *image = chg_images; image; image = image->next) {
+  for (const listing_t *listing = NULL; (listing = chg_directory_next(name, listing));) {
+    image_t *image = listing->image;
     bool has = false;
     status_t status = may_have_kernel(image, name) ? has_kernel(task, image, name, &has) : 0;
     fit_t fit = has ? chg_image_fit(image, device) : FIT_NONE;
@@ -165,56 +173,4 @@ status_t chg_kernel_check(const kernel_t *kernel) {
   if (!chg_handle_is_live(&chg_image_handles, kernel->image))
     FAIL(CHPL_GPU_ERR_NO_KERNEL, "the image of kernel '%s' was unregistered", kernel->name);
   return CHPL_GPU_OK;
-}
-
-static binding_t *binding_on(const kernel_t *kernel, const device_t *device) {
-  binding_t *binding = kernel->bindings;
-  while (binding && binding->module->device != device)
-    binding = binding->next;
-  return binding;
-}
-
-static status_t describe(kernel_t *kernel, device_t *device, binding_t *binding) {
-  TRY(chg_module_of(kernel->image, device, &binding->module));
-  const code_t *code = binding->module->code;
-  gpu_function_info_t *info = &binding->info;
-  TRY(chg_device_result(
-      device, chg_runtime.backend->module_function(binding->module->instances[0].loaded,
-                                                   kernel->name, &binding->functions[0], info)));
-  const code_kernel_t *listed = chg_symbols_kernel(code->symbols, kernel->name);
-  if (!binding->functions[0] || (code->ours && !listed))
-    FAIL(CHPL_GPU_ERR_NO_KERNEL, "the image's code for %s has no kernel '%s'", code->target,
-         kernel->name);
-  if (code->ours || (listed && listed->params_known && !info->params_known)) {
-    info->params_known = true;
-    info->param_count = listed->param_count;
-    info->params = listed->params;
-    binding->flags = listed->flags;
-  }
-  binding->param_bytes = code->ours ? sizeof(launch_state_t) : 0;
-  for (uint32_t i = 0; info->params_known && i < info->param_count; i++)
-    binding->param_bytes =
-        MAX(binding->param_bytes, (size_t)info->params[i].offset + info->params[i].size);
-  return CHPL_GPU_OK;
-}
-
-static status_t add_binding(kernel_t *kernel, device_t *device, binding_t **binding) {
-  TRY(chg_kernel_check(kernel));
-  if ((*binding = binding_on(kernel, device)))
-    return CHPL_GPU_OK;
-  binding_t described = {.next = kernel->bindings, .kernel = kernel, .name = kernel->name};
-  TRY(describe(kernel, device, &described));
-  if (!(*binding = malloc(sizeof described)))
-    FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory for kernel '%s'", kernel->name);
-  memcpy(*binding, &described, sizeof described);
-  kernel->bindings = *binding;
-  return CHPL_GPU_OK;
-}
-
-status_t chg_kernel_bind(kernel_t *kernel, device_t *device, binding_t **binding) {
-  if ((*binding = binding_on(kernel, device)))
-    return CHPL_GPU_OK;
-  status_t status;
-  WITH_IMAGES(status, add_binding(kernel, device, binding));
-  return status;
 }

@@ -12,6 +12,8 @@ libchg_image_la_SOURCES = \
   runtime/image/hsaco.c \
   runtime/image/hsaco_metadata.c \
   runtime/image/llvm_ir.c \
+  runtime/image/msgpack.c \
+  runtime/image/msgpack.h \
   runtime/image/ptx.c \
   runtime/image/ptx_declarations.c \
   runtime/image/ptx_parser.h \
@@ -20,4 +22,12 @@ libchg_image_la_SOURCES = \
   runtime/image/reader.h \
   runtime/image/reading.c \
   runtime/image/reading.h \
+  runtime/image/span.h \
   runtime/image/symbols.c
+
+# Registered images, and what they become on a device.
+libchplgpu_la_SOURCES += \
+  runtime/image/bindings.c \
+  runtime/image/directory.c \
+  runtime/image/directory.h \
+  runtime/image/globals.c

@@ -110,12 +110,6 @@ static bool parse_statement(parser_t *parser, code_t *code) {
   return parse_to_end(parser, &has_body);
 }
 
-/* Without a byte-order mark, which the driver refuses, and without whatever follows a NUL. */
-static span_t text_of(span_t image) {
-  size_t start = span_starts_with(image, "\xEF\xBB\xBF") ? 3 : 0;
-  return span_part(image, start, strnlen(image.bytes + start, image.size - start));
-}
-
 static parser_t start_parser(span_t text, reading_t *reading, findings_t *found) {
   parser_t parser = {.reading = reading, .found = found, .rest = text, .line = 1};
   chg_ptx_advance(&parser);
@@ -123,12 +117,12 @@ static parser_t start_parser(span_t text, reading_t *reading, findings_t *found)
 }
 
 bool chg_is_ptx(span_t image) {
-  parser_t parser = start_parser(text_of(image), NULL, NULL);
+  parser_t parser = start_parser(span_text(image), NULL, NULL);
   return at(&parser, ".version");
 }
 
 bool chg_read_ptx(reading_t *reading, span_t image, code_t *code, findings_t *found) {
-  span_t text = text_of(image);
+  span_t text = span_text(image);
   *code = (code_t){.format = CODE_PTX, .bytes = text.bytes, .size = text.size};
   parser_t parser = start_parser(text, reading, found);
   uint64_t major;

@@ -26,7 +26,7 @@ static uint64_t scalar_size(span_t directive) {
   if (directive.size < 3 || !strchr("bsuf", directive.bytes[1]))
     return 0;
   for (size_t i = 0; i < sizeof widths / sizeof *widths; i++)
-    if (span_is(span_part(directive, 2, directive.size - 2), widths[i].bits))
+    if (span_is(span_from(directive, 2), widths[i].bits))
       return widths[i].size;
   return 0;
 }
@@ -144,12 +144,9 @@ static bool parse_parameter(parser_t *parser, code_kernel_t *kernel, list_t *par
     return true;
   }
   uint64_t offset = *end + -*end % type.alignment;
-  if (size > IMAGE_MAX_PARAMETER_BYTES - offset)
-    return REFUSE(parser->reading, "the parameters of kernel '%.100s' take more than %d bytes",
-                  kernel->name, IMAGE_MAX_PARAMETER_BYTES);
-  *end = offset + size;
   code_param_t param = {(uint32_t)offset, (uint32_t)size};
-  return chg_list_append(parser->reading, params, &param, sizeof param);
+  return chg_found_parameter(parser->reading, kernel->name, offset, size, end) &&
+         chg_list_append(parser->reading, params, &param, sizeof param);
 }
 
 bool chg_ptx_parameters(parser_t *parser, code_kernel_t *kernel) {

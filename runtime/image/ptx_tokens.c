@@ -9,14 +9,10 @@ static bool is_word_character(char c) {
          c == '$' || c == '%';
 }
 
-static bool is_blank(char c) {
-  return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 static void pass_bytes(parser_t *parser, size_t size) {
   for (size_t i = 0; i < size; i++)
     parser->line += parser->rest.bytes[i] == '\n';
-  parser->rest = span_part(parser->rest, size, parser->rest.size - size);
+  parser->rest = span_from(parser->rest, size);
 }
 
 /* False if a comment is left open. */
@@ -86,9 +82,10 @@ bool chg_ptx_number(parser_t *parser, uint64_t *value) {
     return chg_ptx_expected(parser, "a number");
   memcpy(text, token.bytes, token.size);
   bool binary = text[0] == '0' && (text[1] == 'b' || text[1] == 'B');
+  const char *digits = binary ? text + 2 : text;
   errno = 0;
-  *value = binary ? strtoull(text + 2, &end, 2) : strtoull(text, &end, 0);
-  if (errno || end == text || (*end && strcmp(end, "U") != 0))
+  *value = strtoull(digits, &end, binary ? 2 : 0);
+  if (errno || end == digits || (*end && strcmp(end, "U") != 0))
     return chg_ptx_expected(parser, "a number");
   chg_ptx_advance(parser);
   return true;

@@ -3,6 +3,9 @@
 
 #include "runtime/image/reading.h"
 
+enum { MAX_IMAGE_GIB = 16 };
+static const size_t max_image_bytes = (size_t)MAX_IMAGE_GIB << 30;
+
 static bool refuse_unknown(reading_t *reading, span_t image) {
   if (image.size == 0)
     return REFUSE(reading, "the image is empty");
@@ -28,15 +31,14 @@ bool chg_read_ready_made(reading_t *reading, span_t image, bool nul_follows, cod
                                       : refuse_unknown(reading, image);
   if (!read)
     return false;
+  /* PTX stops early only at a NUL. What follows other code may not be there to read. */
   const char *end = (const char *)code->bytes + code->size;
-  code->nul_follows = end < image.bytes + image.size ? *end == '\0' : nul_follows;
+  code->nul_follows = end < image.bytes + image.size ? code->format == CODE_PTX : nul_follows;
   code->symbols = chg_findings_symbols(reading, &found);
   return code->symbols != NULL;
 }
 
 static bool read_codes(reading_t *reading, span_t image, list_t *codes) {
-  if (!image.bytes)
-    return REFUSE(reading, "the image is NULL");
   if (chg_is_container(image))
     return chg_read_container(reading, image, codes);
   if (chg_is_bundle(image))
@@ -46,13 +48,35 @@ static bool read_codes(reading_t *reading, span_t image, list_t *codes) {
          chg_list_append(reading, codes, &code, sizeof code);
 }
 
+static bool marks_its_end(span_t image) {
+  return chg_is_container(image) || chg_is_bundle(image) || chg_is_fatbin(image) ||
+         (!chg_is_elf(image) && !chg_is_bitcode(image) && memchr(image.bytes, '\0', image.size));
+}
+
+/* A caller that has no length, as the drivers' callers need none, may pass SIZE_MAX. */
+static bool read_within_limit(reading_t *reading, span_t image, list_t *codes) {
+  if (!image.bytes)
+    return REFUSE(reading, "the image is NULL");
+  if (image.size <= max_image_bytes)
+    return read_codes(reading, image, codes);
+  image.size = max_image_bytes;
+  if (!marks_its_end(image))
+    return REFUSE(reading, "the limit is %d GiB", MAX_IMAGE_GIB);
+  bool read = read_codes(reading, image, codes);
+  image_complaint_t first = *reading->complaint;
+  if (reading->verdict == IMAGE_BAD)
+    chg_reading_complain(reading, "the limit is %d GiB, and within that %s", MAX_IMAGE_GIB,
+                         first.text);
+  return read;
+}
+
 image_verdict_t chg_image_read(const void *bytes, size_t size, image_contents_t *contents,
                                image_complaint_t *complaint) {
   reading_t reading = {.verdict = IMAGE_READ, .complaint = complaint};
   list_t codes = {0};
   complaint->text[0] = '\0';
   *contents = (image_contents_t){0};
-  if (read_codes(&reading, (span_t){bytes, size}, &codes))
+  if (read_within_limit(&reading, (span_t){bytes, size}, &codes))
     *contents = (image_contents_t){codes.count, codes.items, reading.storage};
   else
     chg_storage_release(reading.storage);

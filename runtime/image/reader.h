@@ -17,9 +17,9 @@ typedef struct {
   char text[256];
 } image_complaint_t;
 
-/* Takes a container, PTX, a cubin, a fatbin, an AMD code object or a clang offload bundle, at any
- * alignment. On IMAGE_BAD the complaint says what is wrong; on any failure there is nothing to
- * release. */
+/* Takes a container, LLVM IR, PTX, a cubin, a fatbin, an AMD code object or a clang offload bundle,
+ * at any alignment. On IMAGE_BAD the complaint says what is wrong; on any failure there is nothing
+ * to release. */
 image_verdict_t chg_image_read(const void *bytes, size_t size, image_contents_t *contents,
                                image_complaint_t *complaint);
 void chg_image_contents_release(image_contents_t *contents);

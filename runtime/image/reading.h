@@ -3,45 +3,8 @@
 #ifndef CHG_IMAGE_READING_H
 #define CHG_IMAGE_READING_H
 
-#include <string.h>
-
 #include "runtime/image/reader.h"
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are copied into structs");
-
-/* Far above what any driver takes (32,764 bytes), and low enough for sums in 32 bits. */
-enum { IMAGE_MAX_PARAMETER_BYTES = 1 << 20 };
-
-typedef struct {
-  const char *bytes;
-  size_t size;
-} span_t;
-
-static inline bool span_holds(span_t span, uint64_t offset, uint64_t size) {
-  return offset <= span.size && size <= span.size - offset;
-}
-
-/* The range must be one that the span holds. */
-static inline span_t span_part(span_t span, size_t offset, size_t size) {
-  return (span_t){span.bytes + offset, size};
-}
-
-/* Copies bytes out, whatever their alignment; false if the span ends too soon. */
-static inline bool span_copy(span_t span, uint64_t offset, void *to, size_t size) {
-  if (!span_holds(span, offset, size))
-    return false;
-  memcpy(to, span.bytes + offset, size);
-  return true;
-}
-
-static inline bool span_starts_with(span_t span, const char *prefix) {
-  size_t length = strlen(prefix);
-  return span.size >= length && memcmp(span.bytes, prefix, length) == 0;
-}
-
-static inline bool span_is(span_t span, const char *text) {
-  return span.size == strlen(text) && span_starts_with(span, text);
-}
+#include "runtime/image/span.h"
 
 /* ---- reading.c: one call of chg_image_read ---- */
 
@@ -79,6 +42,9 @@ typedef struct {
   list_t kernels, globals;
 } findings_t;
 
+/* Checks a kernel's next parameter against `*end`, where the last one ended, and moves that on. */
+bool chg_found_parameter(reading_t *reading, const char *kernel, uint64_t offset, uint64_t size,
+                         uint64_t *end);
 bool chg_found_kernel(reading_t *reading, findings_t *found, code_kernel_t kernel);
 bool chg_found_global(reading_t *reading, findings_t *found, code_global_t global);
 /* Sorts the findings, and merges those that have the same name. */
@@ -96,7 +62,8 @@ bool chg_is_elf(span_t image);
 bool chg_read_elf(reading_t *reading, span_t image, code_t *code, findings_t *found);
 bool chg_is_fatbin(span_t image);
 bool chg_read_fatbin(reading_t *reading, span_t image, code_t *code, findings_t *found);
-bool chg_is_llvm_ir(span_t image);
+bool chg_is_bitcode(span_t image);
+bool chg_is_llvm_ir(span_t image); /* bitcode or text */
 bool chg_read_llvm_ir(span_t image, code_t *code, findings_t *found);
 /* Any of those. `nul_follows` speaks of the byte after the image. */
 bool chg_read_ready_made(reading_t *reading, span_t image, bool nul_follows, code_t *code);

@@ -3,6 +3,9 @@
 
 #include "runtime/image/reading.h"
 
+/* Far above what any driver takes (32,764 bytes), and low enough for sums in 32 bits. */
+enum { MAX_PARAMETER_BYTES = 1 << 20 };
+
 _Static_assert(offsetof(code_kernel_t, name) == 0 && offsetof(code_global_t, name) == 0,
                "one comparison serves both tables");
 
@@ -22,6 +25,17 @@ const code_global_t *chg_symbols_global(const code_symbols_t *symbols, const cha
     return NULL;
   return bsearch(&name, symbols->globals, symbols->global_count, sizeof(code_global_t),
                  compare_names);
+}
+
+bool chg_found_parameter(reading_t *reading, const char *kernel, uint64_t offset, uint64_t size,
+                         uint64_t *end) {
+  if (offset < *end)
+    return REFUSE(reading, "the parameters of kernel '%.100s' overlap", kernel);
+  if (!span_holds((span_t){.size = MAX_PARAMETER_BYTES}, offset, size))
+    return REFUSE(reading, "the parameters of kernel '%.100s' take more than %d bytes", kernel,
+                  MAX_PARAMETER_BYTES);
+  *end = offset + size;
+  return true;
 }
 
 bool chg_found_kernel(reading_t *reading, findings_t *found, code_kernel_t kernel) {

@@ -3,7 +3,8 @@ image_tests = tests/unit/image/ptx tests/unit/image/container tests/unit/image/c
 check_PROGRAMS += $(image_tests)
 TESTS += $(image_tests)
 
-image_test_support = tests/unit/image/support.c tests/unit/image/support.h
+image_test_support = tests/unit/image/support.c tests/unit/image/support.h \
+  tests/fuzz/contents.c tests/fuzz/damage.c
 image_test_libraries = libchg_image.la $(CMOCKA_LIBS)
 image_test_flags = $(AM_LDFLAGS) -Wl,--wrap=calloc
 tests_unit_image_ptx_SOURCES = tests/unit/image/ptx.c $(image_test_support)

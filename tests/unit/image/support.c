@@ -9,12 +9,6 @@
 
 enum { ROOM = 32 << 20, GUARD = 64 << 10, DAMAGE_ROUNDS = 10000 };
 
-uint64_t random_below(uint64_t bound) {
-  static uint64_t state = 20240229;
-  state = state * 6364136223846793005U + 1442695040888963407U;
-  return (state >> 24) % bound;
-}
-
 char *guarded_copy(const void *bytes, size_t size) {
   static char *room;
   if (!room) {
@@ -25,30 +19,6 @@ char *guarded_copy(const void *bytes, size_t size) {
   return memmove(room + ROOM - size, bytes, size);
 }
 
-static void expect_sound_symbols(const code_symbols_t *symbols) {
-  for (size_t i = 0; i < symbols->kernel_count; i++) {
-    const code_kernel_t *kernel = &symbols->kernels[i];
-    assert_ptr_equal(chg_symbols_kernel(symbols, kernel->name), kernel);
-    for (size_t p = 1; p < kernel->param_count; p++)
-      assert_true(kernel->params[p].offset >=
-                  (uint64_t)kernel->params[p - 1].offset + kernel->params[p - 1].size);
-  }
-  for (size_t i = 0; i < symbols->global_count; i++)
-    assert_ptr_equal(chg_symbols_global(symbols, symbols->globals[i].name), &symbols->globals[i]);
-}
-
-static void expect_sound(const image_contents_t *contents, const char *image, size_t size) {
-  assert_true(contents->code_count > 0);
-  for (size_t i = 0; i < contents->code_count; i++) {
-    const code_t *code = &contents->codes[i];
-    const char *bytes = code->bytes;
-    assert_true(bytes >= image && bytes + code->size + code->nul_follows <= image + size);
-    assert_true(!code->nul_follows || bytes[code->size] == '\0');
-    assert_true(code->target[0] != '\0');
-    expect_sound_symbols(code->symbols);
-  }
-}
-
 const image_contents_t *expect_read(const void *bytes, size_t size) {
   static image_contents_t contents;
   image_complaint_t complaint;
@@ -56,7 +26,7 @@ const image_contents_t *expect_read(const void *bytes, size_t size) {
   const char *image = guarded_copy(bytes, size);
   if (chg_image_read(image, size, &contents, &complaint) != IMAGE_READ)
     fail_msg("refused: %s", complaint.text);
-  expect_sound(&contents, image, size);
+  check_contents(&contents, image, size);
   return &contents;
 }
 
@@ -95,32 +65,18 @@ void expect_every_cut_refused(const void *bytes, size_t from, size_t size) {
     expect_refused(bytes, kept, "cut off");
 }
 
-/* Headers and tables are at the two ends, and extreme values find unchecked sums. */
-static void damage(char *image, size_t size) {
-  static const uint64_t extremes[] = {0, 1, INT32_MAX, UINT32_MAX, INT64_MAX, UINT64_MAX, -64ULL};
-  size_t reach = size - sizeof(uint64_t), distance = random_below(1 + random_below(reach));
-  size_t offset = random_below(2) ? distance : reach - distance;
-  if (random_below(2)) {
-    image[offset] = (char)random_below(256);
-  } else {
-    size_t width = (size_t)2 << random_below(3);
-    memcpy(image + offset / width * width, &extremes[random_below(COUNT(extremes))], width);
-  }
-}
-
 void expect_damage_survived(const void *bytes, size_t size, void (*reseal)(char *, size_t)) {
   int refused = 0;
   for (int round = 0; round < DAMAGE_ROUNDS; round++) {
     char *image = guarded_copy(bytes, size);
-    for (uint64_t hits = 1 + random_below(3); hits; hits--)
-      damage(image, size);
+    damage(image, size);
     if (reseal)
       reseal(image, size);
     image_contents_t contents;
     image_complaint_t complaint;
     image_verdict_t verdict = chg_image_read(image, size, &contents, &complaint);
     if (verdict == IMAGE_READ) {
-      expect_sound(&contents, image, size);
+      check_contents(&contents, image, size);
       chg_image_contents_release(&contents);
     } else {
       assert_int_equal(verdict, IMAGE_BAD);

@@ -9,12 +9,9 @@
 
 #include <cmocka.h>
 
-#include "runtime/image/reader.h"
+#include "tests/fuzz/fuzz.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-
-/* The same sequence in every run. */
-uint64_t random_below(uint64_t bound);
 
 /* A copy whose end touches an unreadable page, so that any over-read is a crash. It lasts until the
  * next call, which the functions below make too. */

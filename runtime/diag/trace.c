@@ -42,11 +42,9 @@ static void drop_events(void) {
 }
 
 static bool write_events(void) {
-  if (fflush(trace.events) != 0 || ferror(trace.events) ||
-      (trace.size && !chg_trace_file_append(&trace.file, trace.text, trace.size)))
-    return false;
-  rewind(trace.events);
-  return true;
+  return fflush(trace.events) == 0 && !ferror(trace.events) &&
+         (!trace.size || chg_trace_file_append(&trace.file, trace.text, trace.size)) &&
+         fseek(trace.events, 0, SEEK_SET) == 0;
 }
 
 static void close_file(void) {

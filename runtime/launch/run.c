@@ -78,6 +78,16 @@ static status_t send_payload(config_t *config, lane_t *lane, size_t extra, char 
   return chg_upload(lane, place, config->payload.items, size);
 }
 
+static status_t queue_timed(task_t *task, lane_t *lane, const launch_t *launch, bool *signals) {
+  if (!lane->recording) /* or a task's first kernel would be charged for its mailbox */
+    TRY(chg_reports_prepare(lane, launch->binding->flags & KERNEL_PRINTS));
+  work_t work = {.kind = WORK_KERNEL, .name = launch->kernel, .site = launch->site};
+  memcpy(work.grid, launch->grid, sizeof work.grid);
+  memcpy(work.block, launch->block, sizeof work.block);
+  span_t *span = chg_span_open(task, lane, &work);
+  return chg_span_close(span, chg_launch_queue(lane, launch, signals));
+}
+
 static status_t queue_and_wait(task_t *task, config_t *config) {
   launch_t *launch = &config->launch;
   device_t *device = launch->binding->module->device;
@@ -93,10 +103,8 @@ static status_t queue_and_wait(task_t *task, config_t *config) {
   TRY(chg_params_pack(config));
 
   bool signals;
-  span_t *span = SPAN_OPEN(task, lane, WORK_KERNEL, launch->kernel, launch->site,
-                           .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
-                           .block = {launch->block[0], launch->block[1], launch->block[2]});
-  TRY(chg_span_close(span, chg_launch_queue(lane, launch, &signals)));
+  TRY(chg_timing ? queue_timed(task, lane, launch, &signals)
+                 : chg_launch_queue(lane, launch, &signals));
   if (lane->recording || chg_counting())
     chg_count_launch(launch->site, device->index, launch->block);
   if (!launch->will_wait)

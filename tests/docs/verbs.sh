@@ -8,10 +8,11 @@ save() { cat >"$1"; }
 # run: it is shell commands, which must all succeed.
 run() { timeout 120 bash -e -o pipefail -c "$(cat)" </dev/null; }
 
-# output [roughly]: it is what the last step printed, on both streams. Roughly, numbers may differ.
+# output [roughly]: it is what the last step printed, on both streams. Roughly, figures may differ.
 output() {
   local blur=
-  [[ ${1-} != roughly ]] || blur='s/0x[0-9a-f]+|[0-9]+([.,][0-9]+)*/N/g; s/ +/ /g; s/^ //'
+  [[ ${1-} != roughly ]] || blur='s/0x[0-9a-f]+|[0-9]+([.,][0-9]+)*/N/g; s/N ([num]?s|[kMGT]?B\/s)\b/N/g
+    s/ +/ /g; s/^ //'
   diff -u --label shown --label printed <(sed -E "$blur") <(sed -E "$blur" "$printed")
 }
 

@@ -63,11 +63,7 @@ libchplgpu_la_SOURCES += \
   runtime/chapel/devices.c \
   runtime/chapel/diagnostics.c \
   runtime/chapel/launches.c \
-  runtime/chapel/memory.c \
-  runtime/image/image.h \
-  runtime/image/images.c \
-  runtime/image/module.c \
-  runtime/image/kernels.c
+  runtime/chapel/memory.c
 
 KERNEL_FILES += runtime/launch/halt_flag.gpu.c
 libchplgpu_la_LIBADD += runtime/launch/halt_flag.gpu.lo

@@ -30,4 +30,8 @@ libchplgpu_la_SOURCES += \
   runtime/image/bindings.c \
   runtime/image/directory.c \
   runtime/image/directory.h \
-  runtime/image/globals.c
+  runtime/image/globals.c \
+  runtime/image/image.h \
+  runtime/image/images.c \
+  runtime/image/kernels.c \
+  runtime/image/module.c

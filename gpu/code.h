@@ -17,6 +17,7 @@ typedef enum {
 } code_format_t;
 
 #define IR_TARGET "ir"
+enum { MAX_IR_BYTES = (1 << 30) - 1 };
 
 typedef struct {
   uint32_t offset, size; /* in the kernel's parameter buffer */

@@ -32,6 +32,8 @@ static image_verdict_t take_container(compilation_t *compilation, blob_t contain
 }
 
 status_t chg_compilation_start(const code_t *ir, const char *target, compilation_t **started) {
+  if (ir->size > MAX_IR_BYTES) /* before it is hashed and copied for the compiler to refuse */
+    return chg_fail(CHPL_GPU_ERR_BAD_IMAGE, "the IR has %zu bytes; the limit is 1 GiB", ir->size);
   compilation_t *compilation = calloc(1, sizeof *compilation);
   if (!compilation)
     return chg_fail_no_host_memory(sizeof *compilation);

@@ -54,7 +54,7 @@ static LLVMMemoryBufferRef with_default_layout(bytes_t text) {
 }
 
 static bool parse(lower_module_t *module, bytes_t ir, lower_error_t *error) {
-  if (ir.size > INT32_MAX / 2)
+  if (ir.size > MAX_IR_BYTES)
     return chg_refuse(error, "the IR has %zu bytes; the limit is 1 GiB", ir.size);
   bool is_bitcode = ir.size >= 4 && (memcmp(ir.data, "BC\xC0\xDE", 4) == 0 ||
                                      memcmp(ir.data, "\xDE\xC0\x17\x0B", 4) == 0);

@@ -54,6 +54,11 @@ TEST(limit_an_image_that_marks_its_own_end_needs_no_size) {
   assert_registers(vast_fatbin(1, MIB), SIZE_MAX);
 }
 
+TEST(limit_ir_of_1_gib_is_refused_unread) {
+  chpl_gpu_image_t *image = scratch_image(vast_image("BC\xC0\xDE", 4), 1024 * MIB);
+  assert_raises(chpl_gpu_get_kernel(image, "k"), BAD_IMAGE, "limit is 1 GiB");
+}
+
 TEST(limit_a_fatbin_has_256_targets_and_no_more) {
   assert_registers(vast_fatbin(256, MIB), MIB);
   assert_raises(chpl_gpu_register_image(vast_fatbin(257, MIB), MIB), BAD_IMAGE, "256 targets");

@@ -57,8 +57,6 @@ check_DATA =
 check_SCRIPTS =
 dist_check_SCRIPTS =
 dist_noinst_SCRIPTS = util/count-results util/install-packages util/lint util/quickstart
-dist_pkgdata_DATA = glue/chapel-hooks.c
-dist_man_MANS =
 BUILT_SOURCES =
 TESTS =
 KERNEL_FILES =
@@ -70,10 +68,6 @@ CLEANFILES =
 LINT_CPPFLAGS =
 EXTRA_DIST = docs .clang-format .clang-tidy tests/.clang-tidy tests/leaks.supp \
   $(KERNEL_FILES) $(CUDA_FILES)
-
-include_HEADERS = include/chpl-gpu.h
-nodist_include_HEADERS = include/chpl-gpu-config.h
-pkgconfig_DATA = chpl-gpu.pc
 
 lib_LTLIBRARIES = libchplgpu.la
 libchplgpu_la_SOURCES = gpu/backend.h gpu/code.h gpu/kernel_abi.h
@@ -104,6 +98,7 @@ lint-flags: $(BUILT_SOURCES)
 list-test-logs:
 	@printf '%s\n' $(TEST_LOGS)
 
+include mk/install.mk
 include mk/kernels.mk
 
 include runtime/local.mk

@@ -11,7 +11,7 @@ m4_define([chg_version_part], [m4_argn([$1], m4_bpatsubst(AC_PACKAGE_VERSION, [\
 AC_SUBST([VERSION_MAJOR], chg_version_part([1]))
 AC_SUBST([VERSION_MINOR], chg_version_part([2]))
 AC_SUBST([VERSION_PATCH], chg_version_part([3]))
-# Libtool's current:revision:age. It follows the ABI, not the release number.
+# Libtool's current:revision:age. It follows the ABI, not the release: see docs/building.md.
 AC_SUBST([ABI_VERSION], [0:0:0])
 
 AC_PROG_CC
@@ -19,9 +19,10 @@ AM_PROG_AS
 AM_PROG_AR
 LT_INIT
 PKG_PROG_PKG_CONFIG
-PKG_INSTALLDIR
 AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
+AM_CONDITIONAL([HOST_IS_X86_64], [test "$host_cpu" = x86_64])
 
+CHG_INSTALL_FOLDERS
 CHG_COMPILER_CHECKS
 CHG_LLVM
 CHG_KERNEL_COMPILER
@@ -34,7 +35,7 @@ CHG_OPENMP
 CHG_MPI
 CHG_MLIR
 
-AC_CONFIG_FILES([Makefile chpl-gpu.pc include/chpl-gpu-config.h])
+AC_CONFIG_FILES([Makefile include/chpl-gpu-config.h])
 AC_OUTPUT
 
 cat <<SUMMARY

@@ -14,6 +14,6 @@
 /* Before init. */
 void v1_set_hooks(void);
 /* Launches every kernel of v1/kernels.c from this image, and checks what each does. */
-void v1_run_kernels(chpl_gpu_image_t *image);
+void v1_run_kernels(chpl_gpu_image_t *stored);
 
 #endif

@@ -36,6 +36,7 @@ static void *config(const char *name, int threads, size_t shared) {
                    shared);
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it takes a type */
 #define PASS(cfg, type, value) chpl_gpu_arg_value(cfg, (type[]){value}, sizeof(type))
 
 static chpl_gpu_status_t launch(void *cfg) {

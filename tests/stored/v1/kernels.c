@@ -19,6 +19,7 @@ CHPL_GPU_KERNEL void take_arguments(char small, padded_t value, float real, cons
                                     double *out) {
   out[0] = small;
   out[1] = value.tag + value.weight + value.cells[2];
+  /* NOLINTNEXTLINE(performance-type-promotion-in-math-fn) */
   out[2] = sqrt(real) + exp2(value.weight - 0.5);
   out[3] = copy->cells[1];
 }

@@ -28,8 +28,9 @@ void resize(array_t *array) {
   size_t kept = array->n;
   array->n = random_length();
   array->cells = chpl_gpu_mem_realloc(array->cells, bytes_of(array), 0, HERE);
-  array->model = realloc(array->model, bytes_of(array));
-  EXPECT(array->model != NULL && chpl_gpu_ptr_kind(array->cells) == array->kind);
+  uint32_t *model = realloc(array->model, bytes_of(array));
+  EXPECT(model != NULL && chpl_gpu_ptr_kind(array->cells) == array->kind);
+  array->model = model;
   if (array->n > kept) {
     chpl_gpu_memset(array->cells + kept, 0x5A, (array->n - kept) * CELL);
     memset(array->model + kept, 0x5A, (array->n - kept) * CELL);

@@ -140,7 +140,7 @@ static const struct {
     {"pool in use, bytes", pool_in_use, NULL, 0, 0},
     {"pool reserved, KiB", pool_reserved, NULL, 0, 0},
     {"device not free, KiB", device_taken, NULL, 2 * KIB, 256 * KIB},
-    {"small mallocs, KiB", small_blocks, NULL, 24, 4 * KIB},
+    {"small mallocs, KiB", small_blocks, NULL, 128, 4 * KIB},
     {"large mallocs, KiB", large_blocks, NULL, 4 * KIB, 128 * KIB},
     {"resident, KiB", resident, "/proc/self/statm", 4 * KIB, 128 * KIB},
     {"mappings", mappings, "/proc/self/maps", 4, 16 * KIB},

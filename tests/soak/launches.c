@@ -54,7 +54,7 @@ void add_offloaded_table(array_t *array, size_t length) {
 }
 
 void launch_by_handle(array_t *array) {
-  add_offloaded_table(array, one_in(8) ? random_length() : 1 + random_below(16));
+  add_offloaded_table(array, 1 + random_below(one_in(8) ? 2 * KIB : 16));
 }
 
 void launch_with_reduction(array_t *array) {

@@ -29,7 +29,8 @@ static void *sleep_for_ever(void *unused) {
 }
 
 static void leak_for_good(void) {
-  explicit_bzero(host_memory(32 * KIB), 32 * KIB);
+  for (int i = 0; i < 2; i++)
+    explicit_bzero(host_memory(32 * KIB), 32 * KIB);
   explicit_bzero(host_memory(4 * MIB), 4 * MIB);
   EXPECT(dup(STDERR_FILENO) >= 0);
   for (int i = 0; i < 8; i++)

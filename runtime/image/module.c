@@ -132,21 +132,24 @@ fit_t chg_image_fit(const image_t *image, const device_t *device) {
   return image->contents.code_count == 1 ? FIT_AS_INTENDED : FIT_BY_SPARE_IR;
 }
 
-static status_t refuse_targets(const image_contents_t *contents, const device_t *device) {
+static void note_no_target(const image_contents_t *contents, const device_t *device) {
   char targets[MESSAGE_BYTES / 2] = "";
   for (size_t i = 0; i < contents->code_count; i++)
     chg_append(targets, sizeof targets, ", ", "%s", contents->codes[i].target);
-  FAIL(CHPL_GPU_ERR_BAD_IMAGE,
-       "the image has no code for device %d of the %s back end (%s, %s); its targets are: %s",
-       device->index, chg_runtime.backend->name, device->info.name, device->info.target, targets);
+  chg_fail(CHPL_GPU_ERR_BAD_IMAGE,
+           "the image has no code for device %d of the %s back end (%s, %s); its targets are: %s",
+           device->index, chg_runtime.backend->name, device->info.name, device->info.target,
+           targets);
 }
 
 /* A driver may refuse a cubin from a newer toolkit, and still take the PTX beside it. */
 static status_t load_best(const image_contents_t *contents, module_t *module) {
   int rank = INT_MAX;
   module->code = next_code(contents, module->device, &rank);
-  if (rank == 0)
-    return refuse_targets(contents, module->device);
+  if (rank == 0) {
+    note_no_target(contents, module->device);
+    return CHPL_GPU_ERR_BAD_IMAGE;
+  }
   status_t status;
   do
     status = chg_module_add_instance(module);
@@ -167,7 +170,9 @@ static status_t load_or_compile(image_t *image, module_t *module) {
   status = chg_image_compiled(image, module->device, &compiled);
   if (status == CHPL_GPU_OK)
     status = load_best(compiled, module);
-  return status ? chg_fail(status, "%s%s", earlier, chg_failure_text()) : CHPL_GPU_OK;
+  if (status != CHPL_GPU_OK)
+    FAIL(status, "%s%s", earlier, chg_failure_text());
+  return CHPL_GPU_OK;
 }
 
 status_t chg_module_of(image_t *image, device_t *device, module_t **found) {

@@ -91,6 +91,8 @@ bool fuzz_conversion(const char *bytes, size_t size) {
   call.letter = (uint8_t)letters[call.letter % strlen(letters)];
   if (abs(call.width) > WIDEST_FIELD || (call.letter != 's' && call.precision > WIDEST_FIELD))
     return false;
+  if (strchr("bB", call.letter) && !__GLIBC_PREREQ(2, 35))
+    return false;
   memset(filler, 'x', call.length);
   filler[call.length] = '\0';
   char format[32] = "%", *end = format + 1;

@@ -53,8 +53,8 @@ static bool is_in_callers_frames(uintptr_t address) {
  * its own, or the word before the next block says that this one is in use. */
 static bool starts_malloc_block(uintptr_t address) {
   enum { PREVIOUS_IN_USE = 1, IS_MAPPING = 2, FLAGS = 7, STEP = 16 };
-  if (sanitizer_allocated)
-    return sanitizer_allocated((void *)address);
+  if (sanitizer_allocated) /* ThreadSanitizer says so of every byte of a block */
+    return sanitizer_allocated((void *)address) && !sanitizer_allocated((void *)(address - 1));
   size_t head, next_head, page = (size_t)getpagesize();
   if (address % STEP || !try_to_read(address - sizeof head, &head, sizeof head))
     return false;

@@ -174,6 +174,16 @@ static bool competes(const heap_t *heap, const heap_t *home, bool is_at_limit) {
   return !is_at_limit || (heap->device == home->device && heap->is_counted);
 }
 
+/* A small block would keep a whole large slab from requests of any other kind, so an empty one is
+ * first exchanged for a small one. */
+static bool use_cache(heap_t *home, const block_request_t *request, block_grant_t *grant) {
+  for (heap_t *heap = chg_heaps_of(home->device); heap && !home->is_for_large; heap = heap->next)
+    if (heap->is_for_large && chg_heaps_are_alike(heap, home) &&
+        chg_slabs_release(heap, RELEASE_UNRESERVED) && grow(home, request, grant) == CHPL_GPU_OK)
+      return true;
+  return search_everywhere(home, request, grant);
+}
+
 /* One round of what can be done when a heap cannot grow. */
 static status_t make_room(heap_t *home, const block_request_t *request, block_grant_t *grant,
                           bool *progressed) {
@@ -181,12 +191,12 @@ static status_t make_room(heap_t *home, const block_request_t *request, block_gr
   /* The runtime may ask for its own buffers with locks held. */
   for (heap_t *heap = chg_heaps_first(); heap && request->owner == OWNER_CALLER;
        heap = chg_heaps_next(heap)) {
-    if (search_everywhere(home, request, grant))
+    if (use_cache(home, request, grant))
       return CHPL_GPU_OK;
     if (competes(heap, home, is_at_limit))
       TRY(chg_pending_wait(heap, progressed));
   }
-  if (search_everywhere(home, request, grant))
+  if (use_cache(home, request, grant))
     return CHPL_GPU_OK;
   for (heap_t *heap = chg_heaps_first(); heap; heap = chg_heaps_next(heap))
     if (competes(heap, home, is_at_limit))

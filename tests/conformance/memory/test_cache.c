@@ -58,6 +58,14 @@ HOSTED_TEST(cached_slabs_are_given_back_for_a_request_that_needs_the_room) {
   assert_int_equal(STAT(RESERVED), HOST_MEM_LIMIT);
 }
 
+HOSTED_TEST(a_small_block_does_not_keep_a_large_empty_slab) {
+  start_with_empty_pool();
+  void **blocks = block_list(2);
+  chpl_gpu_mem_free(NEW(DEVICE, HOST_MEM_LIMIT), HERE);
+  assert_non_null(blocks[0] = NEW(DEVICE, 1));
+  assert_non_null(blocks[1] = NEW(UNIFIED, HOST_MEM_LIMIT / 2));
+}
+
 HOSTED_TEST(equal_blocks_fill_the_limit) {
   const size_t sizes[] = {256 * KIB, 3 * MIB, 16 * MIB};
   for (size_t k = 0; k < COUNT(sizes); k++) {

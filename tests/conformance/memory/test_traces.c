@@ -63,6 +63,7 @@ static void defrag_most(void **blocks) {
 }
 
 HOSTED_TEST(a_random_trace_keeps_blocks_apart_and_whole) {
+  chpl_gpu_mem_trim();
   void **blocks = block_list(SLOTS);
   model_t models[SLOTS] = {0};
   for (int step = 1; step <= 900; step++) {

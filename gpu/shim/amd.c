@@ -7,7 +7,7 @@
 #define CONSTANT __attribute__((address_space(4)))
 #define PRIVATE __attribute__((address_space(5)))
 
-/* util/lower/amd.c defines it, with the other constants of AMD's libraries. */
+/* util/lower/amd_maths.c defines it, with the other constants of AMD's libraries. */
 extern const CONSTANT bool has_wide_waves __asm__("__oclc_wavefrontsize64");
 
 #define DEFINE_INDEX(function, name)                                                               \
@@ -82,7 +82,7 @@ unsigned chpl_gpu_atomic_dec_uint(unsigned *place, unsigned limit) {
   return step_round(place, limit, false);
 }
 
-/* util/lower/amd.c puts another counter in its place where this one is short. */
+/* util/lower/amd_repairs.c puts another counter in its place where this one is short. */
 unsigned chpl_gpu_clock(int32_t ln, int32_t fn) {
   (void)ln;
   (void)fn;

@@ -2,7 +2,7 @@
 #include "gpu/shim/shim.h"
 
 typedef struct {
-  uint32_t thread[3]; /* first: util/lower/guards.c knows x by its address */
+  uint32_t thread[3]; /* first: util/lower/cpu_guards.c knows x by its address */
   const launch_state_t *state;
   cpu_thread_t *self;
 } context_t;

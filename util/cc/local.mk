@@ -9,14 +9,42 @@ LINT_CPPFLAGS += -DCHG_BINDIR_TO_KERNEL_INCLUDE=__FILE__
 chpl_gpu_cc_LDADD = libchg_lower.la libchg_image.la
 
 noinst_LTLIBRARIES += libchg_lower.la
-libchg_lower_la_SOURCES = util/lower/amd.c util/lower/amd.h util/lower/amd_atomics.c \
-  util/lower/amd_memory.c util/lower/bitcode.S util/lower/checks.c util/lower/cpu.c \
-  util/lower/embed.c util/lower/entries.c util/lower/guards.c util/lower/ir.c util/lower/ir.h \
-  util/lower/lower.c util/lower/lower.h util/lower/machine.c util/lower/maths.c \
-  util/lower/module.h util/lower/neutral.c util/lower/nvidia.c util/lower/shared.c \
-  util/lower/shims.c util/lower/support.c util/lower/support.h util/lower/symbols.c
-libchg_lower_la_SOURCES += util/lower/input.c util/lower/nvvm.c util/lower/nvvm_assembly.c \
-  util/lower/nvvm_calls.c
+libchg_lower_la_SOURCES = \
+  util/lower/amd.c \
+  util/lower/amd.h \
+  util/lower/amd_atomics.c \
+  util/lower/amd_kernels.c \
+  util/lower/amd_maths.c \
+  util/lower/amd_memory.c \
+  util/lower/amd_repairs.c \
+  util/lower/amd_targets.c \
+  util/lower/bitcode.S \
+  util/lower/checks.c \
+  util/lower/cpu.c \
+  util/lower/cpu.h \
+  util/lower/cpu_entries.c \
+  util/lower/cpu_guards.c \
+  util/lower/embed.c \
+  util/lower/entries.c \
+  util/lower/input.c \
+  util/lower/ir.c \
+  util/lower/ir.h \
+  util/lower/lower.c \
+  util/lower/lower.h \
+  util/lower/machine.c \
+  util/lower/maths.c \
+  util/lower/module.h \
+  util/lower/neutral.c \
+  util/lower/nvidia.c \
+  util/lower/nvidia_atomics.c \
+  util/lower/nvvm.c \
+  util/lower/nvvm_assembly.c \
+  util/lower/nvvm_calls.c \
+  util/lower/shared.c \
+  util/lower/shims.c \
+  util/lower/support.c \
+  util/lower/support.h \
+  util/lower/symbols.c
 libchg_lower_la_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CFLAGS)
 libchg_lower_la_LIBADD = $(LLVM_LIBS)
 

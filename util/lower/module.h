@@ -42,6 +42,10 @@ bool chg_lower_has(const lower_module_t *module, const char *target);
 void chg_lower_add_code(lower_module_t *module, code_format_t format, const char *target,
                         bytes_t bytes);
 
+/* ---- nvidia_atomics.c ---- */
+
+void chg_nvidia_order_atomics(LLVMModuleRef ir);
+
 /* ---- shims.c ---- */
 
 typedef struct {
@@ -113,7 +117,7 @@ void chg_shared_to_offsets(const lower_module_t *module, LLVMModuleRef ir);
 void chg_dynamic_shared_to_calls(LLVMModuleRef ir);
 void chg_shared_to_address_space(LLVMModuleRef ir, unsigned space);
 
-/* ---- entries.c, guards.c ---- */
+/* ---- entries.c ---- */
 
 /* Frees a kernel's name for its entry, and gives the function. */
 LLVMValueRef chg_take_body(LLVMModuleRef ir, const char *name);
@@ -127,9 +131,5 @@ void chg_bind_contexts(LLVMModuleRef ir, bitcode_t shim, bool optimise);
 void chg_add_gpu_entries(const lower_module_t *module, LLVMModuleRef ir, LLVMCallConv convention);
 /* After optimisation: the host may copy to any variable that it can name. */
 void chg_make_exports_writable(LLVMModuleRef ir);
-
-/* Makes the guards_t of gpu/shim/cpu.c for a thread_t. If `search`, it covers the checks that
- * `thread` starts with, which `thread` then skips when told that they hold. */
-LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search);
 
 #endif

@@ -39,53 +39,6 @@ static bool knows(const char *target) {
   return capability(target) >= capability(BASE_TARGET) && (!*suffix || chg_is_among(suffix, "a f"));
 }
 
-/* ---- C11 atomics ----
- * LLVM 19 drops an NVPTX atomic's ordering and cannot select a fence, so spell both out. */
-
-static void fence_before(LLVMModuleRef ir, LLVMValueRef instruction, const char *fence) {
-  LLVMBuilderRef builder = chg_ir_before(instruction);
-  chg_ir_call(builder, fence, chg_ir_void(ir), NULL, 0);
-  LLVMDisposeBuilder(builder);
-}
-
-/* Makes an access relaxed, and gives the ordering that it had. */
-static LLVMAtomicOrdering relax(LLVMValueRef access) {
-  LLVMAtomicOrdering ordering = LLVMAtomicOrderingNotAtomic;
-  if (LLVMIsAAtomicCmpXchgInst(access)) {
-    ordering = LLVMGetCmpXchgSuccessOrdering(access);
-    if (LLVMGetCmpXchgFailureOrdering(access) != LLVMAtomicOrderingMonotonic)
-      ordering = LLVMAtomicOrderingSequentiallyConsistent;
-    LLVMSetCmpXchgSuccessOrdering(access, LLVMAtomicOrderingMonotonic);
-    LLVMSetCmpXchgFailureOrdering(access, LLVMAtomicOrderingMonotonic);
-  } else if (LLVMIsAAtomicRMWInst(access)) {
-    ordering = LLVMGetOrdering(access);
-    LLVMSetOrdering(access, LLVMAtomicOrderingMonotonic);
-  } else if (LLVMIsALoadInst(access) || LLVMIsAStoreInst(access)) {
-    ordering = LLVMGetOrdering(access);
-    if (ordering != LLVMAtomicOrderingNotAtomic) { /* PTX's volatile is relaxed, system-wide */
-      LLVMSetOrdering(access, LLVMAtomicOrderingNotAtomic);
-      LLVMSetVolatile(access, true);
-    }
-  }
-  return ordering;
-}
-
-static void spell_out_ordering(LLVMModuleRef ir, LLVMValueRef instruction) {
-  if (LLVMIsAFenceInst(instruction)) {
-    fence_before(ir, instruction,
-                 LLVMIsAtomicSingleThread(instruction) ? "chpl_gpu_fence_block"
-                                                       : "chpl_gpu_fence_system");
-    LLVMInstructionEraseFromParent(instruction);
-    return;
-  }
-  LLVMAtomicOrdering ordering = relax(instruction);
-  bool both = ordering >= LLVMAtomicOrderingAcquireRelease;
-  if (both || ordering == LLVMAtomicOrderingRelease)
-    fence_before(ir, instruction, "chpl_gpu_fence_system");
-  if ((both && !LLVMIsAStoreInst(instruction)) || ordering == LLVMAtomicOrderingAcquire)
-    fence_before(ir, LLVMGetNextInstruction(instruction), "chpl_gpu_fence_system");
-}
-
 /* ---- PTX ---- */
 
 static bool link_maths(const lower_module_t *module, LLVMModuleRef ir, lower_error_t *error) {
@@ -125,11 +78,7 @@ static bool compile(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMa
   if (!link_maths(module, ir, error))
     return false;
   chg_shared_to_address_space(ir, SHARED_ADDRESS_SPACE);
-  EACH_FUNCTION(function, ir) {
-    EACH_INSTRUCTION(instruction, function) {
-      spell_out_ordering(ir, instruction);
-    }
-  }
+  chg_nvidia_order_atomics(ir);
   chg_add_gpu_entries(module, ir, LLVMPTXKernelCallConv);
   chg_nvvm_restore_bounds(module, ir);
   chg_bind_contexts(ir, chg_shim_nvidia, true);

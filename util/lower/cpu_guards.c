@@ -4,7 +4,7 @@
  * one. Where i is the thread's x plus something that all threads of a row agree on, comparing at
  * both ends of the row settles the check for all of it. So the start of the kernel is copied into a
  * function that does that, as thread x = 0, and rows that pass run without the checks. */
-#include "util/lower/module.h"
+#include "util/lower/cpu.h"
 
 #include <llvm-c/DebugInfo.h>
 

@@ -73,13 +73,12 @@ uint32_t chg_shim_shuffle_32(uint32_t value, uint32_t lane) {
   return (uint32_t)__builtin_amdgcn_ds_bpermute((int)(lane * sizeof value), (int)value);
 }
 
-/* Not the instructions for these, which may do nothing to host memory. */
 unsigned chpl_gpu_atomic_inc_uint(unsigned *place, unsigned limit) {
-  return step_round(place, limit, true);
+  return __builtin_amdgcn_atomic_inc32(place, limit, __ATOMIC_RELAXED, "");
 }
 
 unsigned chpl_gpu_atomic_dec_uint(unsigned *place, unsigned limit) {
-  return step_round(place, limit, false);
+  return __builtin_amdgcn_atomic_dec32(place, limit, __ATOMIC_RELAXED, "");
 }
 
 /* util/lower/amd_repairs.c puts another counter in its place where this one is short. */

@@ -114,6 +114,20 @@ void chpl_gpu_force_warp_sync(unsigned mask) {
       mask == UINT32_MAX ? UINT64_MAX : (uint64_t)mask << (chpl_gpu_lane_id() & 32), false);
 }
 
+/* Atomic inc or dec, by compare-and-swap. */
+static unsigned step_round(unsigned *place, unsigned limit, bool up) {
+  unsigned old = __atomic_load_n(place, __ATOMIC_RELAXED);
+  unsigned next;
+  do {
+    if (up)
+      next = old >= limit ? 0 : old + 1;
+    else
+      next = old == 0 || old > limit ? limit : old - 1;
+  } while (
+      !__atomic_compare_exchange_n(place, &old, next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  return old;
+}
+
 unsigned chpl_gpu_atomic_inc_uint(unsigned *place, unsigned limit) {
   return step_round(place, limit, true);
 }

@@ -42,18 +42,12 @@ static uint64_t put_number(sink_t *sink, arguments_t *arguments) {
   return number;
 }
 
-static bool is_one_of(char c, const char *set) {
-  while (*set && *set != c)
-    set++;
-  return *set != '\0';
-}
-
 /* `at` follows a '%'. Gives what follows the conversion. */
 static const char *put_conversion(sink_t *sink, const char *at, arguments_t *arguments) {
   /* With a precision, a string need not end in NUL. A negative one is as good as none. */
   uint32_t precision = UINT32_MAX;
   bool after_point = false;
-  for (; is_one_of(*at, "-+ #'0123456789.*hlLqjzt"); at++) {
+  for (; is_one_of(*at, BEFORE_CONVERSION); at++) {
     if (*at == '.') {
       after_point = true;
       precision = 0;
@@ -165,7 +159,6 @@ OUT_OF_LINE void chg_shim_append_record(launch_control_t *control, launch_mailbo
   __atomic_store_n(&record->size, size, __ATOMIC_RELEASE);
 }
 
-/* Stands for printf. */
 int chg_shim_printf(const char *format, const uint64_t *values, uint32_t count) {
   const launch_state_t *state = chg_shim_state();
   chg_shim_append_record(state->control, state->mailbox, state->print_buffer, format, values,

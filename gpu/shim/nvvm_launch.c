@@ -1,10 +1,6 @@
 /* What NVVM IR calls that concerns the launch: its grid, its text and its failure. */
 #include "gpu/shim/nvvm.h"
 
-#include <string.h>
-
-int chg_shim_printf(const char *format, const uint64_t *values, uint32_t count);
-
 #define DEFINE_AXIS(axis, A)                                                                       \
   ALWAYS("llvm.nvvm.read.ptx.sreg.ctaid." axis, uint32_t, void) {                                  \
     return chpl_gpu_getBlockIdx##A();                                                              \
@@ -47,23 +43,19 @@ static void take(arguments_t *arguments, bool wide) {
   arguments->offset += wide ? 8 : 4;
 }
 
-static bool is_in(char c, const char *set) {
-  return c && strchr(set, c);
-}
-
 static __attribute__((noinline, cold)) void unpack(const char *at, arguments_t *arguments) {
   while (*at) {
     if (*at++ != '%')
       continue;
     bool wide = false;
-    for (; is_in(*at, "-+ #'0123456789.*hlLqjzt"); at++) {
-      wide |= is_in(*at, "lLqjzt");
+    for (; is_one_of(*at, BEFORE_CONVERSION); at++) {
+      wide |= is_one_of(*at, "lLqjzt");
       if (*at == '*')
         take(arguments, false);
     }
-    if (is_in(*at, "diouxXbBc"))
+    if (is_one_of(*at, "diouxXbBc"))
       take(arguments, wide);
-    else if (is_in(*at, "spnaAeEfFgG"))
+    else if (is_one_of(*at, "spnaAeEfFgG"))
       take(arguments, true);
     at += *at != '\0';
   }

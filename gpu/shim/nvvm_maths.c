@@ -188,6 +188,14 @@ OF_1(INTRINSIC, "rcp.approx.ftz.d", double, double, 1 / x)
 OF_1(INTRINSIC, "d2i.rn", int32_t, double, SATURATED(rint(x)))
 OF_1(INTRINSIC, "d2i.rz", int32_t, double, SATURATED(x))
 
+/* What LLVM 21 and 22 call some of those. */
+OF_1(INTRINSIC, "fabs.f64", double, double, fabs(x))
+OF_1(INTRINSIC, "fabs.f32", float, float, fabsf(x))
+OF_1(INTRINSIC, "fabs.ftz.f32", float, float, fabsf(x))
+OF_1(INTRINSIC, "ex2.approx.f64", double, double, exp2(x))
+OF_1(INTRINSIC, "ex2.approx.f32", float, float, exp2f(x))
+OF_1(INTRINSIC, "ex2.approx.ftz.f32", float, float, exp2f(x))
+
 /* No question about the target is answered with yes. */
 OF_1(PORTABLE, "__nvvm_reflect", int, const char *, ((void)x, 0))
 OF_1(INTRINSIC, "reflect", int, const char *, ((void)x, 0))

@@ -53,6 +53,8 @@ DEFINE_CALL("barrier0", chpl_gpu_force_sync)
 DEFINE_NUMBERED_BARRIER("bar.sync")
 DEFINE_NUMBERED_BARRIER("barrier.sync")
 DEFINE_NUMBERED_BARRIER("barrier.n")
+DEFINE_NUMBERED_BARRIER("barrier.cta.sync.aligned.all") /* from LLVM 21, all four become these */
+DEFINE_NUMBERED_BARRIER("barrier.cta.sync.all")
 DEFINE_CALL("membar.cta", chpl_gpu_fence_block)
 DEFINE_CALL("membar.gl", chpl_gpu_fence)
 DEFINE_CALL("membar.sys", chpl_gpu_fence_system)
@@ -69,19 +71,21 @@ static uint32_t count_in_block(bool vote) {
   return count;
 }
 
-INTRINSIC("barrier0.popc", uint32_t, uint32_t vote) {
-  return count_in_block(vote);
-}
+/* The second name is LLVM 22's. */
+#define DEFINE_BLOCK_VOTE(name, T, result)                                                         \
+  INTRINSIC("barrier0." name, uint32_t, uint32_t vote) {                                           \
+    return result;                                                                                 \
+  }                                                                                                \
+  INTRINSIC("barrier.cta.red." name ".aligned.all", T, uint32_t number, bool vote) {               \
+    (void)number;                                                                                  \
+    return result;                                                                                 \
+  }
 
-INTRINSIC("barrier0.or", uint32_t, uint32_t vote) {
-  return count_in_block(vote) != 0;
-}
+DEFINE_BLOCK_VOTE("popc", uint32_t, count_in_block(vote))
+DEFINE_BLOCK_VOTE("or", bool, count_in_block(vote) != 0)
+DEFINE_BLOCK_VOTE("and", bool, count_in_block(!vote) == 0)
 
-INTRINSIC("barrier0.and", uint32_t, uint32_t vote) {
-  return count_in_block(!vote) == 0;
-}
-
-/* ---- The atomics that LLVM has no instruction for ---- */
+/* ---- The atomics that are intrinsics up to LLVM 20 ---- */
 
 #define DEFINE_STEP(op, space)                                                                     \
   INTRINSIC("atomic.load." #op ".32.p" #space, unsigned,                                           \

@@ -56,18 +56,16 @@ static inline uint32_t lanes_in_warp(void) {
   return from_first_lane < size ? from_first_lane : size;
 }
 
-/* Atomic inc or dec, by compare-and-swap. */
-static inline unsigned step_round(unsigned *place, unsigned limit, bool up) {
-  unsigned old = __atomic_load_n(place, __ATOMIC_RELAXED);
-  unsigned next;
-  do {
-    if (up)
-      next = old >= limit ? 0 : old + 1;
-    else
-      next = old == 0 || old > limit ? limit : old - 1;
-  } while (
-      !__atomic_compare_exchange_n(place, &old, next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-  return old;
+/* Stands for printf. */
+int chg_shim_printf(const char *format, const uint64_t *values, uint32_t count);
+
+/* What may come between a format's % and its conversion. */
+#define BEFORE_CONVERSION "-+ #'0123456789.*hlLqjzt"
+
+static inline bool is_one_of(char c, const char *set) {
+  while (*set && *set != c)
+    set++;
+  return *set != '\0';
 }
 
 #endif

@@ -97,3 +97,35 @@ KERNEL
   grep -Eo '_atomic_\w+' out.s | sed 's/_x2$//' | sort -u | paste -s -d ' ' >kinds
   has kinds '^_atomic_add _atomic_cmpswap$'
 done
+
+# The same goes for IR's wrapping atomics, whatever their scope.
+cat >wrap.ll <<'IR'
+define void @k(ptr %a, i32 %n) section "chpl_gpu_kernel" {
+  atomicrmw uinc_wrap ptr %a, i32 %n syncscope("agent") monotonic
+  atomicrmw udec_wrap ptr %a, i32 %n syncscope("device") monotonic
+  ret void
+}
+IR
+builds --code-only --arch gfx90a wrap.ll -o out.hsaco
+"$objdump" -d out.hsaco >out.s
+lacks out.s '_atomic_(inc|dec)'
+
+# A struct that a tail call passes by value is still written.
+cat >tail.ll <<'IR'
+define internal i32 @element(ptr byval([64 x i32]) %array, i32 %index) noinline {
+  %place = getelementptr i32, ptr %array, i32 %index
+  %value = load i32, ptr %place
+  ret i32 %value
+}
+define void @k(ptr %a, i32 %i, i32 %j) section "chpl_gpu_kernel" {
+  %local = alloca [64 x i32]
+  %place = getelementptr i32, ptr %local, i32 %i
+  store i32 u0x12345678, ptr %place
+  %value = tail call i32 @element(ptr byval([64 x i32]) %local, i32 %j)
+  store i32 %value, ptr %a
+  ret void
+}
+IR
+builds --code-only --arch gfx90a tail.ll -o out.hsaco
+"$objdump" -d out.hsaco >out.s
+has out.s 0x12345678

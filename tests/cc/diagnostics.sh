@@ -32,6 +32,26 @@ refuses_code 'cannot have an initializer' 'static CHPL_GPU_SHARED int s = 1;'
 refuses_code '40000 bytes of parameters; the limit is 4008' "struct s { char a[40000]; }; $K(struct s v) {}"
 refuses_code 'aligned to 64 bytes; the limit is 16' "struct s { _Alignas(64) char a; }; $K(struct s v) {}"
 refuses_code "cannot be named 'memset'" 'CHPL_GPU_KERNEL void memset(char *a) {}'
+refuses_code "'k' uses inline assembly" "$K(int *a) { __asm__ goto(\"nop\" :::: end); *a = 1; end:; }"
+refuses_code 'larger than 8 bytes' "$K(_Atomic __int128 *a) { *a = 1; }"
+
+# refuses_ir REGEX BODY [DECLARATIONS]
+refuses_ir() {
+  echo "${3-} define void @k(ptr %a) section \"chpl_gpu_kernel\" { $2 ret void }" >bad.ll
+  refuses "$1" --arch cpu bad.ll
+}
+refuses_ir "'k' uses long double" '%x = load x86_fp80, ptr %a'
+refuses_ir "'t' is thread-local" 'store i32 1, ptr @t' '@t = thread_local global i32 0'
+refuses_ir 'aliases' 'call void @f()' '@f = ifunc void (), ptr @r define ptr @r() { ret ptr null }'
+refuses_ir 'must have a name' '' 'define void @0() section "chpl_gpu_kernel" { ret void }'
+refuses_ir "cannot be named 'exp' in a file that uses" '%x = call double @llvm.exp.f64(double 1.0)' \
+  'define void @exp() section "chpl_gpu_kernel" { ret void }'
+refuses_ir "calls '.*__mulsc3' with the wrong type" \
+  '%x = call <2 x float> @__mulsc3(float 1.0, float 1.0, float 1.0, float 1.0)' \
+  'declare <2 x float> @__mulsc3(float, float, float, float)'
+refuses_ir "'c' cannot start with the address of a shared" \
+  'call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr @c, i64 8, i1 false)' \
+  '@s = global i32 undef, section "chpl_gpu_shared" @c = private constant [2 x ptr] [ptr @s, ptr @s]'
 
 # A warning appears once, however many targets there are.
 kernel warns.c <<<"$K(double x) { CHPL_GPU_HALT(\"%d\", x); }"
@@ -55,6 +75,15 @@ has maths.o 'sqrt\.rn\.f64'
 refuses 'needs .*ptxas' --ptxas= --arch sm_90 warns.c
 kernel large.c <<<"$K(int *a) { static CHPL_GPU_SHARED int s[12289]; s[*a] = 1; *a = s[1]; }"
 refuses '49156 bytes of static shared memory; the limit is 49152' --arch nvidia large.c
+kernel accent.c <<<'CHPL_GPU_KERNEL void café(void) {}'
+refuses "no way to spell the name 'café'" --arch compute_70 accent.c
+
+# LLVM ends its process at this one, and that too costs only the target.
+kernel cycle.c <<<"void *self = &self; __attribute__((annotate(\"note\"))) int noted; $K(void) {}"
+(trap '' CHLD && exec "$tool" --amd-targets gfx90a cycle.c 2>log) || fail "$(cat log)"
+has log 'warning: cycle.c: cannot build for nvidia: LLVM: Circular'
+lacks log 'for amd'
+has cycle.o 'amdhsa--gfx90a'
 
 # The C headers, with the host's types, and host code that no kernel reaches.
 kernel headers.c <<'KERNEL'

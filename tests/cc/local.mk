@@ -10,8 +10,12 @@ check_PROGRAMS += %D%/layouts
 
 check_PROGRAMS += %D%/lowering
 %C%_lowering_SOURCES = %D%/guard_cases.h %D%/lowering.c
-%C%_lowering_LDADD = %D%/lowering.gpu.o libchplgpu.la $(CMOCKA_LIBS)
+%C%_lowering_LDADD = %D%/lowering.gpu.o %D%/lowering_ir.o libchplgpu.la $(CMOCKA_LIBS)
 KERNEL_FILES += %D%/lowering.gpu.c
+EXTRA_DIST += %D%/lowering_ir.ll
+CLEANFILES += %D%/lowering_ir.o
+%D%/lowering_ir.o: %D%/lowering_ir.ll $(KERNEL_COMPILER_FILE)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(KERNEL_COMPILER) -o $@ $<
 
 TESTS += $(KERNEL_COMPILER_TESTS) %D%/lowering
 BUNDLE_TESTS += %D%/lowering

@@ -78,6 +78,11 @@ static void a_packed_struct_lies_where_the_device_expects(void **state) {
   expect_all_pass("packed_parameter", (uint64_t[]){1, 2, 3}, 3);
 }
 
+static void integers_of_odd_widths_ignore_their_padding(void **state) {
+  (void)state;
+  expect_all_pass("odd_integers", (uint64_t[]){0x55fffffe, 0x5555000000000002, 0x53}, 3);
+}
+
 #define SELF_CHECKING(kernel) {#kernel, every_thread_passes, NULL, NULL, #kernel}
 
 int main(void) {
@@ -89,6 +94,15 @@ int main(void) {
       SELF_CHECKING(restrict_at_barriers),
       SELF_CHECKING(private_arrays),
       SELF_CHECKING(divisions_of_leading_ones),
+      SELF_CHECKING(large_results),
+      SELF_CHECKING(fields_and_odd_copies),
+      SELF_CHECKING(wide_integers_and_reals),
+      SELF_CHECKING(complex_numbers),
+      SELF_CHECKING(other_convention),
+      SELF_CHECKING(maths_of_every_shape),
+      SELF_CHECKING(vector_of_shared_addresses),
+      SELF_CHECKING(invoked_barriers),
+      cmocka_unit_test(integers_of_odd_widths_ignore_their_padding),
   };
   chpl_gpu_init();
   int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,8 @@
 #include "tests/cc/guard_cases.h"
 
 #include <chpl-gpu-device.h>
+#include <math.h>
+#include <string.h>
 
 #define DEFINE_KERNEL(name, condition)                                                             \
   CHPL_GPU_KERNEL void name(uint8_t *passed, uint64_t offset, uint64_t low, uint64_t high) {       \
@@ -88,4 +90,90 @@ CHPL_GPU_KERNEL void divisions_of_leading_ones(uint8_t *passed) {
       SAME_BOTH_WAYS(uint16_t, small, small / 4 | 1) && SAME_BOTH_WAYS(int64_t, INT32_MIN, small) &&
       SAME_BOTH_WAYS(int64_t, medium, small) && SAME_BOTH_WAYS(int32_t, -(1 << 23), small) &&
       SAME_BOTH_WAYS(int32_t, medium >> 8, small);
+}
+
+/* LLVM would take minutes over this, if it were returned as a value. */
+typedef struct {
+  uint8_t tag;
+  struct {
+    uint8_t bytes[1001];
+  } inner;
+  int64_t last;
+} bulk_t;
+
+static __attribute__((noinline)) bulk_t stepped(bulk_t bulk, uint32_t at) {
+  bulk.inner.bytes[at]++;
+  bulk.last += chpl_gpu_global_id();
+  return bulk;
+}
+
+bulk_t (*step)(bulk_t, uint32_t) = stepped;
+
+CHPL_GPU_KERNEL void large_results(uint8_t *passed) {
+  uint32_t at = chpl_gpu_getThreadIdxX() * 7;
+  bulk_t first = {.tag = 9, .last = 1}, second = stepped(first, at);
+  for (int i = 0; i < 2; i++)
+    second = step(stepped(second, at + 1), at);
+  passed[chpl_gpu_global_id()] = first.inner.bytes[at] == 0 && second.tag == 9 &&
+                                 second.inner.bytes[at] == 3 && second.inner.bytes[at + 1] == 2 &&
+                                 stepped(second, 0).last == 1 + 6 * chpl_gpu_global_id();
+}
+
+typedef union {
+  struct {
+    int small : 3;
+    unsigned long wide : 40;
+    bool flag : 1;
+  };
+  char bytes[11];
+} fields_t;
+
+static __attribute__((noinline)) fields_t flipped(fields_t fields) {
+  fields.small = -fields.small;
+  fields.flag = !fields.flag;
+  return fields;
+}
+
+CHPL_GPU_KERNEL void fields_and_odd_copies(uint8_t *passed) {
+  uint32_t x = chpl_gpu_getThreadIdxX(), size = x % 23;
+  fields_t fields = flipped((fields_t){.small = 3, .wide = (unsigned long)x << 32});
+  uint8_t bytes[37];
+  memset(bytes, 1, sizeof bytes);
+  memset(bytes + 3, 2, size);
+  memmove(bytes + 5, bytes + 2, size + 2);
+  passed[chpl_gpu_global_id()] = fields.small == -3 && fields.wide >> 32 == x && fields.flag &&
+                                 bytes[5] == 1 && bytes[5 + size] == (size ? 2 : 1) &&
+                                 bytes[6 + size] == 1;
+}
+
+/* Each thread tries one power of two, 2^k, and the ties above it. */
+#define CONVERTS_WIDE_INTEGERS(T, digits, k)                                                       \
+  __extension__({                                                                                  \
+    __uint128_t power = (__uint128_t)1 << (k), half = power >> (digits);                           \
+    T real = (T)ldexp(1, k), next = real + (T)ldexp(1, (k) + 1 - (digits));                        \
+    (T) power == real && (__uint128_t)real == power &&                                             \
+        (__uint128_t)next == power + (power >> ((digits) - 1)) &&                                  \
+        (!half || ((T)(power + half) == real && (T)(power + half + 1) == next)) &&                 \
+        ((k) == 127 ||                                                                             \
+         ((T) - (__int128_t)power == -real && (__int128_t) - real == -(__int128_t)power));         \
+  })
+
+CHPL_GPU_KERNEL void wide_integers_and_reals(uint8_t *passed) {
+  int k = (int)chpl_gpu_getThreadIdxX();
+  bool doubles = CONVERTS_WIDE_INTEGERS(double, 53, k);
+  passed[chpl_gpu_global_id()] = doubles && CONVERTS_WIDE_INTEGERS(float, 24, k);
+}
+
+CHPL_GPU_KERNEL void complex_numbers(uint8_t *passed) {
+  double x = chpl_gpu_getThreadIdxX() + 1, huge = x * 0x1p1000, zero = passed[chpl_gpu_global_id()];
+  double _Complex a = __builtin_complex(x, 3.0), wide = __builtin_complex(2.0, 1.0 + zero),
+                  tall = __builtin_complex(1.0, 4.0 + zero);
+  double _Complex endless = __builtin_complex(HUGE_VAL + x, (double)NAN);
+  float _Complex b = (float _Complex)a, c = (float _Complex)tall;
+  passed[chpl_gpu_global_id()] =
+      a * wide == __builtin_complex(2 * x - 3, x + 6) && a * wide / wide == a &&
+      a * tall / tall == a && b * c / c == b &&
+      __builtin_complex(huge, huge) / __builtin_complex(0x1p1000, 0x1p1000 + zero) == x &&
+      isinf(__real__(endless * a)) && isinf(__real__(endless / a)) && a / endless == 0 &&
+      isinf(__imag__(a / __builtin_complex(zero, zero)));
 }

@@ -22,10 +22,10 @@ KERNEL
 has out.ptx '^\.version 7\.0'
 has out.ptx '\.param \.align 8 \.b8 k_param_0\[88\]'
 has out.ptx 'fma\.rn\.f64'
-has out.ptx 'ld\.global\.nc\.f64'
-has out.ptx 'st\.global\.f64'
+has out.ptx 'ld\.global\.nc\.[bf]64'
+has out.ptx 'st\.global\.[bf]64'
 has out.ptx 'st\.release\.sys\.u64'
-lacks out.ptx '\.local|\.shared|call|maxntid|(ld|st)\.f64'
+lacks out.ptx '\.local|\.shared|call|maxntid|(ld|st)\.[bf]64'
 
 # Cooperation: no signal, and a barrier that allows divergence.
 compiles <<'KERNEL'
@@ -76,3 +76,27 @@ CHPL_GPU_KERNEL void k(int *data, int *flag, const char **word) {
 KERNEL
 grep -Eo 'membar\.sys|(ld|st)\.volatile' out.ptx | paste -s -d ' ' >order
 has order '^membar.sys st.volatile ld.volatile membar.sys$'
+
+# A table follows its strings, which keep their order. Bit 0 is tested in the way that ptxas takes.
+compiles <<'KERNEL'
+const char *words[] = {"a", "b", "c", "d", "e", "f", "g", "h"};
+const char *first = "z", **tables[] = {words, &first};
+CHPL_GPU_KERNEL void k(uint64_t *a) { *a = chpl_gpu_ballot((*a & 1) == 0); }
+KERNEL
+grep -Eo '= \{[0-9]+|(words|tables)\[' out.ptx | tr -d '={ [' | paste -s -d ' ' >order
+has order '^97 98 99 100 101 102 103 104 122 words tables$'
+has out.ptx 'setp\.eq\.b(32|64).*, 1;'
+
+# printf reads text by its generic address, and takes any real.
+cat >print.ll <<'IR'
+@format = private addrspace(4) constant [9 x i8] c"%s %d %g\00"
+declare i32 @printf(ptr addrspace(4), ...)
+define void @k(ptr addrspace(3) %text, i1 %flag, float %x) section "chpl_gpu_kernel" {
+  call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) @format, ptr addrspace(3) %text, i1 %flag, float %x)
+  ret void
+}
+IR
+builds --code-only --arch compute_70 print.ll -o out.ptx
+has out.ptx '(cvta|ld)\.const'
+has out.ptx 'cvta\.shared'
+has out.ptx 'cvt\.f64\.f32'

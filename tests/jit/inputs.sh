@@ -44,10 +44,25 @@ fails 'no code for device 0 .*compute_70' ./bare plain
 prints 495 ./both plain
 fails 'more than one' ./both plain good.ll
 
+# So does one whose ready code fits the device, but is refused by the loader.
+"$CLANG" "--ld-path=$LLD" -shared -xc /dev/null -o libgone.so
+cat >needy-lld <<SCRIPT
+#!/bin/sh
+exec '$LLD' "\$@" --no-as-needed -L. -lgone
+SCRIPT
+chmod +x needy-lld
+builds --arch cpu --lld "$scratch/needy-lld" k.c -o spare.o
+builds --arch cpu --lld "$scratch/needy-lld" --no-ir k.c -o bare.o
+rm libgone.so
+link spare "$top_srcdir/tests/jit/driver.c" spare.o
+link bare "$top_srcdir/tests/jit/driver.c" bare.o
+prints 297 ./spare plain
+fails 'libgone\.so' ./bare plain
+
 # NVIDIA gets its own instructions and launch bounds back.
 nvvm=$top_srcdir/tests/conformance/ir
 builds --code-only --arch compute_70 "$nvvm/nvvm.ll" -o nvvm.ptx
-has nvvm.ptx 'shfl.sync.down.b32\s+%f[0-9]+\|%p'
+has nvvm.ptx 'shfl.sync.down.b32\s+%[fr][0-9]+\|%p'
 has nvvm.ptx '\.maxntid 128'
 has nvvm.ptx '\.const .*nvvm_weights'
 

@@ -28,7 +28,7 @@ module attributes {gpu.container_module} {
         %wide = arith.extsi %total : i32 to i64
         %place = llvm.getelementptr %a[99] : (!llvm.ptr) -> !llvm.ptr, i64
         llvm.store %wide, %place : i64, !llvm.ptr
-        gpu.printf "the total is %d\n" %total : i32
+        "gpu.printf"(%total) {format = "the total is %d\n"} : (i32) -> ()
       }
       gpu.return
     }

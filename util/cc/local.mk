@@ -6,7 +6,7 @@ chpl_gpu_cc_SOURCES = util/cc/cc.h util/cc/files.c util/cc/front_end.c util/cc/m
 chpl_gpu_cc_CPPFLAGS = $(AM_CPPFLAGS) -DCHG_BINDIR_TO_KERNEL_INCLUDE='"$(shell \
   realpath -ms --relative-to='$(bindir)' '$(kernelincludedir)')"'
 LINT_CPPFLAGS += -DCHG_BINDIR_TO_KERNEL_INCLUDE=__FILE__
-chpl_gpu_cc_LDADD = libchg_lower.la libchg_image.la
+chpl_gpu_cc_LDADD = libchg_lower.la libchg_image.la $(LLVM_LIBS)
 
 noinst_LTLIBRARIES += libchg_lower.la
 libchg_lower_la_SOURCES = \
@@ -20,6 +20,7 @@ libchg_lower_la_SOURCES = \
   util/lower/amd_targets.c \
   util/lower/bitcode.S \
   util/lower/checks.c \
+  util/lower/children.c \
   util/lower/cpu.c \
   util/lower/cpu.h \
   util/lower/cpu_entries.c \
@@ -36,17 +37,19 @@ libchg_lower_la_SOURCES = \
   util/lower/module.h \
   util/lower/neutral.c \
   util/lower/nvidia.c \
+  util/lower/nvidia.h \
   util/lower/nvidia_atomics.c \
+  util/lower/nvidia_repairs.c \
   util/lower/nvvm.c \
   util/lower/nvvm_assembly.c \
   util/lower/nvvm_calls.c \
+  util/lower/returns.c \
   util/lower/shared.c \
   util/lower/shims.c \
   util/lower/support.c \
   util/lower/support.h \
   util/lower/symbols.c
 libchg_lower_la_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CFLAGS)
-libchg_lower_la_LIBADD = $(LLVM_LIBS)
 
 # Kernels see these instead of the host's C library. The tool looks for the folder beside itself.
 KERNEL_LIBC = gpu/shim/include/assert.h gpu/shim/include/inttypes.h \
@@ -64,8 +67,8 @@ kernel-include/%.h: include/%.h
 	$(AM_V_at)$(MKDIR_P) $(@D) && cp -f $< $@
 
 # The shim is compiled as util/cc/front_end.c compiles kernels, and util/lower/bitcode.S embeds it.
-SHIM_FILES = gpu/shim/amd.c gpu/shim/atomics.c gpu/shim/blocks.c gpu/shim/cpu.c \
-  gpu/shim/libc.c gpu/shim/messages.c gpu/shim/nvidia.c gpu/shim/nvvm_launch.c \
+SHIM_FILES = gpu/shim/amd.c gpu/shim/arithmetic.c gpu/shim/atomics.c gpu/shim/blocks.c \
+  gpu/shim/cpu.c gpu/shim/libc.c gpu/shim/messages.c gpu/shim/nvidia.c gpu/shim/nvvm_launch.c \
   gpu/shim/nvvm_maths.c gpu/shim/nvvm_threads.c gpu/shim/threads.c
 SHIM_BITCODE = $(SHIM_FILES:.c=.bc)
 SHIM_TARGET = --target=nvptx64 -Wno-unknown-cuda-version

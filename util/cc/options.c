@@ -224,6 +224,7 @@ static void check(const options_t *options) {
 
 void chg_parse_options(char **arguments, options_t *options) {
   *options = (options_t){.lowering = chg_lower_default_options()};
+  options->lowering.generate_apart = true;
   parser_t parser = {.next = arguments, .options = options};
   for (bool only_files = false; *parser.next; parser.next++) {
     if (only_files || **parser.next != '-')

@@ -2,7 +2,7 @@
 
 pkglibexec_PROGRAMS = chpl-gpu-jit
 chpl_gpu_jit_SOURCES = util/jit/main.c
-chpl_gpu_jit_LDADD = libchg_lower.la libchg_image.la
+chpl_gpu_jit_LDADD = libchg_lower.la libchg_image.la $(LLVM_LIBS)
 
 if HAVE_CMOCKA
 include tests/jit/local.mk

@@ -77,8 +77,9 @@ static bool emit(lower_module_t *module, LLVMModuleRef optimised, const amd_targ
                            "-",
                            NULL};
   bytes_t object = {0}, code;
-  bool built = chg_ir_emit(ir, machine, LLVMObjectFile, &object, error) &&
-               chg_run_tool(command, object, &code, NULL, error);
+  bool built =
+      chg_ir_emit(ir, machine, LLVMObjectFile, module->options->generate_apart, &object, error) &&
+      chg_run_tool(command, object, &code, NULL, error);
   if (built)
     chg_lower_add_code(module, CODE_HSACO, name, code);
   free(object.data);

@@ -3,32 +3,49 @@
  * Every atomic has the scope of the whole system, at which LLVM sees to those on reals itself. */
 #include "util/lower/amd.h"
 
-static const struct {
-  LLVMAtomicRMWBinOp update;
-  LLVMOpcode opcode;      /* or LLVMICmp: the old value stays if it is... */
-  LLVMIntPredicate stays; /* ...so related to the operand */
-} updates[] = {
-    {LLVMAtomicRMWBinOpAnd, LLVMAnd, 0},
-    {LLVMAtomicRMWBinOpNand, LLVMAnd, 0},
-    {LLVMAtomicRMWBinOpOr, LLVMOr, 0},
-    {LLVMAtomicRMWBinOpXor, LLVMXor, 0},
-    {LLVMAtomicRMWBinOpMax, LLVMICmp, LLVMIntSGT},
-    {LLVMAtomicRMWBinOpMin, LLVMICmp, LLVMIntSLT},
-    {LLVMAtomicRMWBinOpUMax, LLVMICmp, LLVMIntUGT},
-    {LLVMAtomicRMWBinOpUMin, LLVMICmp, LLVMIntULT},
-};
+static bool needs_loop(LLVMAtomicRMWBinOp kind) {
+  return (kind >= LLVMAtomicRMWBinOpAnd && kind <= LLVMAtomicRMWBinOpUMin) ||
+         kind == LLVMAtomicRMWBinOpUIncWrap || kind == LLVMAtomicRMWBinOpUDecWrap;
+}
 
-static LLVMValueRef updated(LLVMBuilderRef builder, size_t row, LLVMValueRef old,
+static LLVMValueRef old_if(LLVMBuilderRef builder, LLVMIntPredicate stays, LLVMValueRef old,
+                           LLVMValueRef operand) {
+  return LLVMBuildSelect(builder, LLVMBuildICmp(builder, stays, old, operand, ""), old, operand,
+                         "");
+}
+
+static LLVMValueRef updated(LLVMBuilderRef builder, LLVMAtomicRMWBinOp kind, LLVMValueRef old,
                             LLVMValueRef operand) {
-  if (updates[row].opcode == LLVMICmp)
-    return LLVMBuildSelect(builder, LLVMBuildICmp(builder, updates[row].stays, old, operand, ""),
-                           old, operand, "");
-  LLVMValueRef value = LLVMBuildBinOp(builder, updates[row].opcode, old, operand, "");
-  return updates[row].update == LLVMAtomicRMWBinOpNand ? LLVMBuildNot(builder, value, "") : value;
+  LLVMValueRef one = LLVMConstInt(LLVMTypeOf(old), 1, false);
+  switch (kind) {
+  case LLVMAtomicRMWBinOpAnd:
+    return LLVMBuildAnd(builder, old, operand, "");
+  case LLVMAtomicRMWBinOpNand:
+    return LLVMBuildNot(builder, LLVMBuildAnd(builder, old, operand, ""), "");
+  case LLVMAtomicRMWBinOpOr:
+    return LLVMBuildOr(builder, old, operand, "");
+  case LLVMAtomicRMWBinOpXor:
+    return LLVMBuildXor(builder, old, operand, "");
+  case LLVMAtomicRMWBinOpMax:
+    return old_if(builder, LLVMIntSGT, old, operand);
+  case LLVMAtomicRMWBinOpMin:
+    return old_if(builder, LLVMIntSLT, old, operand);
+  case LLVMAtomicRMWBinOpUMax:
+    return old_if(builder, LLVMIntUGT, old, operand);
+  case LLVMAtomicRMWBinOpUMin:
+    return old_if(builder, LLVMIntULT, old, operand);
+  case LLVMAtomicRMWBinOpUIncWrap: {
+    LLVMValueRef below = LLVMBuildICmp(builder, LLVMIntULT, old, operand, "");
+    return LLVMBuildSelect(builder, below, LLVMBuildAdd(builder, old, one, ""),
+                           LLVMConstNull(LLVMTypeOf(old)), "");
+  }
+  default: /* from 0, or from past the operand, a decrement gives the operand */
+    return old_if(builder, LLVMIntULT, LLVMBuildSub(builder, old, one, ""), operand);
+  }
 }
 
 /* A function that does the update's work, since the C API cannot split a block for a loop. */
-static LLVMValueRef add_loop(LLVMModuleRef ir, LLVMValueRef update, size_t row) {
+static LLVMValueRef add_loop(LLVMModuleRef ir, LLVMValueRef update) {
   LLVMContextRef context = LLVMGetModuleContext(ir);
   LLVMTypeRef type = LLVMTypeOf(update), types[] = {LLVMTypeOf(LLVMGetOperand(update, 0)), type};
   LLVMValueRef function = LLVMAddFunction(ir, "", LLVMFunctionType(type, types, 2, false));
@@ -48,7 +65,8 @@ static LLVMValueRef add_loop(LLVMModuleRef ir, LLVMValueRef update, size_t row) 
   /* A relaxed update that changes nothing is only a read, as most are in a search for a minimum. */
   LLVMPositionBuilderAtEnd(builder, compute);
   LLVMValueRef old = LLVMBuildPhi(builder, type, "");
-  LLVMValueRef next = updated(builder, row, old, LLVMGetParam(function, 1));
+  LLVMValueRef next =
+      updated(builder, LLVMGetAtomicRMWBinOp(update), old, LLVMGetParam(function, 1));
   if (LLVMGetOrdering(update) == LLVMAtomicOrderingMonotonic)
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, next, old, ""), end, swap);
   else
@@ -76,11 +94,8 @@ static void limit_update(LLVMModuleRef ir, LLVMValueRef update) {
   if (kind == LLVMAtomicRMWBinOpSub) {
     LLVMSetOperand(update, 1, LLVMBuildNeg(builder, operands[1], ""));
     LLVMSetAtomicRMWBinOp(update, LLVMAtomicRMWBinOpAdd);
-  }
-  for (size_t row = 0; row < COUNT_OF(updates); row++) {
-    if (kind != updates[row].update)
-      continue;
-    LLVMValueRef loop = add_loop(ir, update, row);
+  } else if (needs_loop(kind)) {
+    LLVMValueRef loop = add_loop(ir, update);
     chg_ir_replace(update,
                    LLVMBuildCall2(builder, LLVMGlobalGetValueType(loop), loop, operands, 2, ""));
   }

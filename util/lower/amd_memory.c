@@ -2,7 +2,6 @@
  * globals each in their own, and casts them to the common one. */
 #include "util/lower/amd.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* ---- Structs by value: the callee copies them, since byval needs a private pointer ---- */
@@ -27,13 +26,18 @@ static void copy_in_callees(LLVMModuleRef ir, LLVMValueRef function) {
     copy_parameter(ir, function, i);
     chg_ir_remove_attribute(function, (int)i + 1, "byval");
   }
+  unsigned by_value = chg_ir_attribute_kind("byval");
   EACH_INSTRUCTION(call, function) {
-    for (unsigned i = 1; LLVMIsACallInst(call) && i <= LLVMGetNumArgOperands(call); i++)
-      LLVMRemoveCallSiteEnumAttribute(call, i, chg_ir_attribute_kind("byval"));
+    for (unsigned i = 1; LLVMIsACallInst(call) && i <= LLVMGetNumArgOperands(call); i++) {
+      if (!LLVMGetCallSiteEnumAttribute(call, i, by_value))
+        continue;
+      LLVMRemoveCallSiteEnumAttribute(call, i, by_value);
+      LLVMSetTailCall(call, false); /* it would now promise to read none of the caller's locals */
+    }
   }
 }
 
-/* ---- Variables ---- */
+/* ---- Locals ---- */
 
 static void move_lifetime(LLVMValueRef marker, LLVMValueRef moved) {
   LLVMValueRef arguments[2];
@@ -64,24 +68,6 @@ static void move_locals(LLVMValueRef function) {
         move_lifetime(instruction, LLVMGetOperand(local, 0));
     }
   }
-}
-
-static void move_global(LLVMModuleRef ir, LLVMValueRef global) {
-  char *name = chg_format("%s", chg_ir_name(global));
-  LLVMValueRef moved =
-      LLVMAddGlobalInAddressSpace(ir, LLVMGlobalGetValueType(global), "", AMD_GLOBAL_SPACE);
-  LLVMSetInitializer(moved, LLVMGetInitializer(global));
-  LLVMSetLinkage(moved, LLVMGetLinkage(global));
-  LLVMSetAlignment(moved, LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(ir), global));
-  LLVMSetGlobalConstant(moved, LLVMIsGlobalConstant(global));
-  LLVMSetExternallyInitialized(moved, LLVMIsExternallyInitialized(global));
-  LLVMSetUnnamedAddress(moved, LLVMGetUnnamedAddress(global));
-  if (!chg_ir_is_local(global))
-    LLVMSetVisibility(moved, LLVMProtectedVisibility);
-  LLVMReplaceAllUsesWith(global, LLVMConstAddrSpaceCast(moved, LLVMTypeOf(global)));
-  LLVMDeleteGlobal(global);
-  LLVMSetValueName2(moved, name, strlen(name));
-  free(name);
 }
 
 /* ---- Layouts ---- */
@@ -130,8 +116,11 @@ bool chg_amd_retarget(LLVMModuleRef ir, LLVMTargetMachineRef machine, lower_erro
     return false;
   chg_shared_to_address_space(ir, AMD_SHARED_SPACE);
   EACH_GLOBAL(global, ir) {
-    if (LLVMTypeOf(global) == chg_ir_pointer(ir))
-      move_global(ir, global);
+    if (LLVMTypeOf(global) != chg_ir_pointer(ir))
+      continue;
+    LLVMValueRef moved = chg_ir_move_variable(global, AMD_GLOBAL_SPACE);
+    if (!chg_ir_is_local(moved))
+      LLVMSetVisibility(moved, LLVMProtectedVisibility);
   }
   chg_ir_retarget(ir, machine);
   EACH_FUNCTION(function, ir) {

@@ -19,6 +19,7 @@ chg_shim_\name:
 	shim nvvm_launch
 	shim nvvm_maths
 	shim nvvm_threads
+	shim arithmetic
 	shim libc
 	shim cpu
 	shim nvidia

@@ -10,7 +10,8 @@
   "chpl_gpu_fence_system chpl_gpu_clock chpl_gpu_atomic_inc_uint chpl_gpu_atomic_dec_uint"
 
 static bool is_long_double(LLVMValueRef value) {
-  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMFP128TypeKind;
+  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
+  return kind == LLVMFP128TypeKind || kind == LLVMX86_FP80TypeKind || kind == LLVMPPC_FP128TypeKind;
 }
 
 static const char *refused_construct(LLVMValueRef instruction, bool is_nvvm) {
@@ -28,6 +29,11 @@ static const char *refused_construct(LLVMValueRef instruction, bool is_nvvm) {
     return "variable arguments";
   if (!is_nvvm && chg_ir_is_intrinsic_call(instruction, "llvm.nvvm."))
     return "an NVIDIA builtin";
+  LLVMValueRef callee = chg_ir_callee(instruction);
+  if (callee && LLVMIsDeclaration(callee) && chg_starts_with(chg_ir_name(callee), "__atomic_"))
+    return "an atomic that is misaligned or larger than 8 bytes";
+  if (LLVMIsACallBrInst(instruction))
+    return "inline assembly";
   if (LLVMIsAIndirectBrInst(instruction))
     return "a computed goto";
   if (LLVMIsAAllocaInst(instruction) && !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)))
@@ -41,8 +47,13 @@ bool chg_check_constructs(const lower_module_t *module, lower_error_t *error) {
     return chg_refuse(error, "a kernel file cannot have constructors or destructors");
   size_t assembly_length;
   LLVMGetModuleInlineAsm(ir, &assembly_length);
-  if (assembly_length || LLVMGetFirstGlobalAlias(ir))
+  if (assembly_length || LLVMGetFirstGlobalAlias(ir) || LLVMGetFirstGlobalIFunc(ir))
     return chg_refuse(error, "a kernel file cannot have assembly or aliases");
+  EACH_GLOBAL(global, ir) {
+    if (LLVMIsThreadLocal(global))
+      return chg_refuse(error, "'%s' is thread-local, which a kernel file's variables cannot be",
+                        chg_ir_name(global));
+  }
   EACH_FUNCTION(function, ir) {
     EACH_INSTRUCTION(instruction, function) {
       const char *construct = refused_construct(instruction, module->is_nvvm);
@@ -72,12 +83,19 @@ static bool check_calls(LLVMValueRef function, LLVMModuleRef target_shim, lower_
     LLVMValueRef callee = chg_ir_callee(call);
     if (callee && chg_is_among(chg_ir_name(callee), TARGET_FUNCTIONS))
       callee = LLVMGetNamedFunction(target_shim, chg_ir_name(callee));
-    if (!callee || !chg_starts_with(chg_ir_name(callee), "chpl_") ||
-        LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(callee))
+    if (!callee || LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(callee))
+      continue;
+    const char *name = chg_ir_name(callee);
+    if (chg_ir_in_section(callee, KERNEL_SECTION) && chg_is_library_maths(name))
+      return chg_refuse(
+          error, "a kernel cannot be named '%s' in a file that uses that function of <math.h>",
+          name);
+    /* A host's compiler passes complex numbers in ways of its own. */
+    if (!chg_starts_with(name, "chpl_") && !chg_starts_with(name, "chg_shim_libc___"))
       continue;
     char *type = LLVMPrintTypeToString(LLVMGlobalGetValueType(callee));
-    chg_refuse(error, "'%s' calls '%s' with the wrong type; it is %s", chg_ir_name(function),
-               chg_ir_name(callee), type);
+    chg_refuse(error, "'%s' calls '%s' with the wrong type; it is %s", chg_ir_name(function), name,
+               type);
     LLVMDisposeMessage(type);
     return false;
   }

@@ -118,7 +118,7 @@ static bool build(lower_module_t *module, const char *target, lower_error_t *err
   LLVMModuleRef ir = LLVMCloneModule(module->ir);
   lower(module, ir, machine);
   bytes_t object = {0}, library;
-  bool built = chg_ir_emit(ir, machine, LLVMObjectFile, &object, error) &&
+  bool built = chg_ir_emit(ir, machine, LLVMObjectFile, options->generate_apart, &object, error) &&
                link_library(options, object, &library, error);
   if (built)
     chg_lower_add_code(module, CODE_HOST_LIBRARY, target, library);

@@ -69,7 +69,7 @@ bool chg_lower_embed(const bytes_t *containers, size_t count, const char *handle
     chg_ir_retarget(ir, machine);
     for (size_t i = 0; i < count; i++)
       add_container(ir, containers[i], i == 0 ? handle : NULL);
-    emitted = chg_ir_emit(ir, machine, LLVMObjectFile, object, error);
+    emitted = chg_ir_emit(ir, machine, LLVMObjectFile, false, object, error);
     LLVMDisposeTargetMachine(machine);
   }
   LLVMContextDispose(context);

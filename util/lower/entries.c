@@ -27,11 +27,14 @@ void chg_call_body(LLVMBuilderRef builder, LLVMValueRef body, LLVMValueRef *argu
   unsigned count = LLVMCountParams(body);
   for (unsigned i = 0; i < count; i++) {
     LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(body, i));
-    if (LLVMTypeOf(arguments[i]) != type) /* a bool, stored as a byte */
-      arguments[i] = LLVMBuildIsNotNull(builder, arguments[i], "");
+    if (LLVMTypeOf(arguments[i]) != type) /* an integer that chg_parameter has widened */
+      arguments[i] = LLVMGetIntTypeWidth(type) == 1
+                         ? LLVMBuildIsNotNull(builder, arguments[i], "")
+                         : LLVMBuildTrunc(builder, arguments[i], type, "");
   }
   LLVMValueRef call =
       LLVMBuildCall2(builder, LLVMGlobalGetValueType(body), body, arguments, count, "");
+  LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(body));
   for (unsigned i = 1; i <= count; i++) {
     for (size_t k = 0; k < COUNT_OF(passing); k++) {
       LLVMAttributeRef attribute = chg_ir_attribute(body, (int)i, passing[k]);

@@ -88,11 +88,7 @@ static bool take_neutral_layout(LLVMModuleRef ir, lower_error_t *error) {
 static bytes_t write_bitcode(LLVMModuleRef ir) {
   LLVMModuleRef copy = LLVMCloneModule(ir);
   LLVMStripModuleDebugInfo(copy);
-  LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(copy);
-  bytes_t bitcode = {.size = LLVMGetBufferSize(buffer)};
-  bitcode.data =
-      memcpy(chg_new_array(bitcode.size + 1, 1), LLVMGetBufferStart(buffer), bitcode.size);
-  LLVMDisposeMemoryBuffer(buffer);
+  bytes_t bitcode = chg_ir_take_bytes(LLVMWriteBitcodeToMemoryBuffer(copy));
   LLVMDisposeModule(copy);
   return bitcode;
 }
@@ -137,10 +133,23 @@ static void hoist_allocas(LLVMValueRef function) {
   }
 }
 
+/* Each target has its own names for scopes, and x86 takes any that it lacks for one thread's. */
+static void widen_scopes(LLVMValueRef function) {
+  EACH_INSTRUCTION(instruction, function) {
+    bool accesses = LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
+    if (LLVMIsAAtomicCmpXchgInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
+        LLVMIsAFenceInst(instruction) ||
+        (accesses && LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic))
+      LLVMSetAtomicSingleThread(instruction, LLVMIsAtomicSingleThread(instruction));
+  }
+}
+
 static void clear_peculiarities(LLVMModuleRef ir) {
+  chg_ir_run_passes(ir, NULL, "function(lower-invoke)"); /* nothing on a device unwinds */
   EACH_FUNCTION(function, ir) {
     LLVMSetComdat(function, NULL);
     hoist_allocas(function);
+    widen_scopes(function);
     if (may_reach_shim(function))
       suit_any_target(function);
   }

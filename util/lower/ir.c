@@ -176,6 +176,34 @@ LLVMValueRef chg_ir_offset(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_
   return LLVMBuildInBoundsGEP2(builder, LLVMInt8TypeInContext(context), pointer, &index, 1, "");
 }
 
+LLVMValueRef chg_ir_add_local(LLVMValueRef function, LLVMTypeRef type) {
+  LLVMBuilderRef builder = chg_ir_before(chg_ir_first_instruction(function));
+  LLVMValueRef local = LLVMBuildAlloca(builder, type, "");
+  LLVMDisposeBuilder(builder);
+  return local;
+}
+
+void chg_ir_take_place(LLVMValueRef global, LLVMValueRef old) {
+  char *name = chg_format("%s", chg_ir_name(old));
+  LLVMReplaceAllUsesWith(old, LLVMConstPointerCast(global, LLVMTypeOf(old)));
+  (LLVMIsAFunction(old) ? LLVMDeleteFunction : LLVMDeleteGlobal)(old);
+  LLVMSetValueName2(global, name, strlen(name));
+  free(name);
+}
+
+LLVMValueRef chg_ir_move_variable(LLVMValueRef global, unsigned space) {
+  LLVMModuleRef ir = LLVMGetGlobalParent(global);
+  LLVMValueRef moved = LLVMAddGlobalInAddressSpace(ir, LLVMGlobalGetValueType(global), "", space);
+  LLVMSetInitializer(moved, LLVMGetInitializer(global));
+  LLVMSetLinkage(moved, LLVMGetLinkage(global));
+  LLVMSetAlignment(moved, LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(ir), global));
+  LLVMSetGlobalConstant(moved, LLVMIsGlobalConstant(global));
+  LLVMSetExternallyInitialized(moved, LLVMIsExternallyInitialized(global));
+  LLVMSetUnnamedAddress(moved, LLVMGetUnnamedAddress(global));
+  chg_ir_take_place(moved, global);
+  return moved;
+}
+
 void chg_ir_replace(LLVMValueRef instruction, LLVMValueRef value) {
   if (LLVMGetFirstUse(instruction))
     LLVMReplaceAllUsesWith(instruction, value);

@@ -57,6 +57,13 @@ LLVMBuilderRef chg_ir_begin(LLVMValueRef function);
 LLVMValueRef chg_ir_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result,
                          LLVMValueRef *arguments, unsigned count);
 LLVMValueRef chg_ir_offset(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_t bytes);
+/* An alloca at the function's start. */
+LLVMValueRef chg_ir_add_local(LLVMValueRef function, LLVMTypeRef type);
+/* Deletes the old function or variable. The new one, in any address space, gets its name and uses.
+ */
+void chg_ir_take_place(LLVMValueRef global, LLVMValueRef old);
+/* Gives what takes its place, as the module's last variable and in that address space. */
+LLVMValueRef chg_ir_move_variable(LLVMValueRef global, unsigned space);
 /* Deletes the instruction. `value` takes its place, if it has uses. */
 void chg_ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 /* Lists the function in .init_array or the like. Through the C API, llvm.global_ctors becomes the
@@ -72,6 +79,8 @@ void chg_ir_remove_attribute(LLVMValueRef function, int index, const char *name)
 
 /* A context whose errors go to `first_error`, which must last as long. */
 LLVMContextRef chg_ir_context(lower_error_t *first_error);
+/* Whether there has been one since the last call. */
+bool chg_ir_take_error(LLVMContextRef context, lower_error_t *error);
 /* NULL if this LLVM lacks the triple. */
 LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, const char *features,
                                     bool optimise, lower_error_t *error);
@@ -79,7 +88,11 @@ void chg_ir_retarget(LLVMModuleRef ir, LLVMTargetMachineRef machine);
 /* `machine` may be NULL. */
 void chg_ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *passes);
 bool chg_ir_verify(LLVMModuleRef ir, lower_error_t *error);
+/* Disposes of the buffer. A NUL follows the bytes. */
+bytes_t chg_ir_take_bytes(LLVMMemoryBufferRef buffer);
+/* Code generators end the process at much valid IR that they cannot handle, and some crash. With
+ * `apart` that is an ordinary failure. */
 bool chg_ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType type,
-                 bytes_t *bytes, lower_error_t *error);
+                 bool apart, bytes_t *bytes, lower_error_t *error);
 
 #endif

@@ -1,7 +1,8 @@
 /* Turns LLVM IR, in either dialect of docs/ir.md, into code for each target.
  *
  * LLVM ends the process on a fatal error or when memory runs out, and so does this library, with a
- * message and status 1. So it belongs in a tool or a helper process, never in the runtime. */
+ * message and status 1. So it belongs in a tool or a helper process, never in the runtime.
+ */
 #ifndef CHG_LOWER_H
 #define CHG_LOWER_H
 
@@ -20,6 +21,8 @@ typedef struct {
   const char *host_triple;
   bool optimise_cpu;     /* GPU code is always optimised */
   bool sanitize_address; /* on the CPU */
+  /* For some 15 ms a target, what befalls a code generator fails only its target. */
+  bool generate_apart;
   /* Paths. The last three may be empty, or name nothing. */
   const char *clang, *lld, *ptxas, *libdevice, *rocm_bitcode;
   const char *const *amd_targets; /* ends in NULL; if given, it replaces AMD's usual ones */

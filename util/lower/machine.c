@@ -81,24 +81,48 @@ bool chg_ir_verify(LLVMModuleRef ir, lower_error_t *error) {
   return true;
 }
 
-bool chg_ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType type,
-                 bytes_t *bytes, lower_error_t *error) {
-  if (!chg_ir_verify(ir, error))
+bytes_t chg_ir_take_bytes(LLVMMemoryBufferRef buffer) {
+  size_t size = LLVMGetBufferSize(buffer);
+  bytes_t bytes = {memcpy(chg_new_array(size + 1, 1), LLVMGetBufferStart(buffer), size), size};
+  LLVMDisposeMemoryBuffer(buffer);
+  return bytes;
+}
+
+bool chg_ir_take_error(LLVMContextRef context, lower_error_t *error) {
+  lower_error_t *reported = LLVMContextGetDiagnosticContext(context);
+  if (!reported->text[0])
     return false;
-  lower_error_t *reported = LLVMContextGetDiagnosticContext(LLVMGetModuleContext(ir));
+  *error = *reported;
+  reported->text[0] = '\0';
+  return true;
+}
+
+typedef struct {
+  LLVMModuleRef ir;
+  LLVMTargetMachineRef machine;
+  LLVMCodeGenFileType type;
+} emission_t;
+
+static bytes_t generate_code(void *argument) {
+  const emission_t *emission = argument;
   char *message;
   LLVMMemoryBufferRef buffer;
-  if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir, type, &message, &buffer))
-    return fail_with(error, "LLVM", message);
-  bool succeeded = !reported->text[0];
-  if (succeeded) {
-    bytes->size = LLVMGetBufferSize(buffer);
-    bytes->data =
-        memcpy(chg_new_array(bytes->size + 1, 1), LLVMGetBufferStart(buffer), bytes->size);
-  } else {
-    *error = *reported;
-    reported->text[0] = '\0';
-  }
-  LLVMDisposeMemoryBuffer(buffer);
-  return succeeded;
+  if (LLVMTargetMachineEmitToMemoryBuffer(emission->machine, emission->ir, emission->type, &message,
+                                          &buffer))
+    die_of(message);
+  lower_error_t error;
+  if (chg_ir_take_error(LLVMGetModuleContext(emission->ir), &error))
+    chg_die("%s", error.text);
+  return chg_ir_take_bytes(buffer);
+}
+
+bool chg_ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType type,
+                 bool apart, bytes_t *bytes, lower_error_t *error) {
+  if (chg_ir_take_error(LLVMGetModuleContext(ir), error) || !chg_ir_verify(ir, error))
+    return false;
+  emission_t emission = {ir, machine, type};
+  if (apart)
+    return chg_run_apart("LLVM's code generator", generate_code, &emission, bytes, error);
+  *bytes = generate_code(&emission);
+  return true;
 }

@@ -42,10 +42,6 @@ bool chg_lower_has(const lower_module_t *module, const char *target);
 void chg_lower_add_code(lower_module_t *module, code_format_t format, const char *target,
                         bytes_t bytes);
 
-/* ---- nvidia_atomics.c ---- */
-
-void chg_nvidia_order_atomics(LLVMModuleRef ir);
-
 /* ---- shims.c ---- */
 
 typedef struct {
@@ -53,7 +49,7 @@ typedef struct {
 } bitcode_t;
 
 extern const bitcode_t chg_shim_blocks, chg_shim_threads, chg_shim_atomics, chg_shim_messages,
-    chg_shim_libc, chg_shim_cpu, chg_shim_nvidia, chg_shim_amd;
+    chg_shim_arithmetic, chg_shim_libc, chg_shim_cpu, chg_shim_nvidia, chg_shim_amd;
 
 /* Only to look into; the caller disposes of it. */
 LLVMModuleRef chg_open_shim(LLVMContextRef context, bitcode_t shim);
@@ -73,15 +69,13 @@ bool chg_nvvm_adopt(lower_module_t *module, lower_error_t *error);
 void chg_nvvm_map_calls(lower_module_t *module);
 /* Builds what a call of inline PTX gives. NULL if it is not known to be libdevice's. */
 LLVMValueRef chg_nvvm_assembly_as_ir(LLVMBuilderRef builder, LLVMValueRef call);
-/* Whether it is declared as one of NVVM's intrinsics, or of libdevice's functions. */
-bool chg_is_nvidia_function(LLVMValueRef function);
 /* For NVIDIA's targets. The second is for when the entries are there. */
 void chg_nvvm_restore_calls(LLVMModuleRef ir, bool has_libdevice);
 void chg_nvvm_restore_bounds(const lower_module_t *module, LLVMModuleRef ir);
 /* For the CPU's. */
 void chg_nvvm_heed_masks(LLVMModuleRef ir);
 
-/* ---- neutral.c, checks.c, symbols.c, maths.c ---- */
+/* ---- neutral.c, checks.c, symbols.c, maths.c, returns.c ---- */
 
 /* Leaves only what kernels reach, with the portable shim linked in. */
 bool chg_make_neutral(lower_module_t *module, lower_error_t *error);
@@ -104,8 +98,10 @@ parameter_t chg_parameter(LLVMValueRef kernel, unsigned index);
 
 /* Whether a target takes this function from its maths library. */
 bool chg_is_library_maths(const char *name);
-/* Turns the intrinsics and instructions that mean such a function into calls of it. */
+/* Turns the intrinsics and instructions that some code generator lacks into calls. */
 void chg_call_maths_by_name(LLVMModuleRef ir);
+
+void chg_return_large_values_in_memory(LLVMModuleRef ir);
 
 /* ---- shared.c ---- */
 

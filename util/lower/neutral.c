@@ -8,7 +8,7 @@
 /* Only kernels and variables can be named from outside. */
 static void hide_helpers(LLVMModuleRef ir) {
   EACH_GLOBAL(global, ir) {
-    if (chg_is_among(chg_ir_name(global), "llvm.used llvm.compiler.used")) {
+    if (chg_is_among(chg_ir_name(global), "llvm.used llvm.compiler.used llvm.global.annotations")) {
       LLVMDeleteGlobal(global);
     } else if (chg_ir_in_section(global, SHARED_SECTION) && !LLVMIsDeclaration(global)) {
       LLVMSetLinkage(global, LLVMInternalLinkage);
@@ -36,16 +36,30 @@ static LLVMValueRef first_user(LLVMValueRef value) {
 
 /* ---- printf and halts ---- */
 
+static LLVMValueRef in_generic_space(LLVMBuilderRef builder, LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  if (LLVMGetTypeKind(type) != LLVMPointerTypeKind)
+    return value;
+  return LLVMBuildPointerCast(builder, value, LLVMPointerTypeInContext(LLVMGetTypeContext(type), 0),
+                              "");
+}
+
 /* NULL if printf has no conversion for it. */
 static LLVMValueRef to_64_bits(LLVMBuilderRef builder, LLVMValueRef value, LLVMTypeRef i64) {
   LLVMTypeRef type = LLVMTypeOf(value);
   switch (LLVMGetTypeKind(type)) {
   case LLVMIntegerTypeKind:
-    return LLVMGetIntTypeWidth(type) <= 64 ? LLVMBuildSExtOrBitCast(builder, value, i64, "") : NULL;
+    if (LLVMGetIntTypeWidth(type) > 64)
+      return NULL;
+    return LLVMBuildIntCast2(builder, value, i64, LLVMGetIntTypeWidth(type) > 1, "");
+  case LLVMHalfTypeKind:
+  case LLVMBFloatTypeKind:
+  case LLVMFloatTypeKind:
   case LLVMDoubleTypeKind:
+    value = LLVMBuildFPCast(builder, value, LLVMDoubleTypeInContext(LLVMGetTypeContext(type)), "");
     return LLVMBuildBitCast(builder, value, i64, "");
   case LLVMPointerTypeKind:
-    return LLVMBuildPtrToInt(builder, value, i64, "");
+    return LLVMBuildPtrToInt(builder, in_generic_space(builder, value), i64, "");
   default:
     return NULL;
   }
@@ -57,12 +71,9 @@ enum { MOST_FIXED_ARGUMENTS = 4 };
 static bool pack_call(LLVMModuleRef ir, LLVMValueRef call, unsigned fixed, const char *shim) {
   LLVMTypeRef i64 = chg_ir_integer(ir, 64);
   unsigned count = LLVMGetNumArgOperands(call) - fixed;
-  LLVMValueRef array = LLVMConstNull(chg_ir_pointer(ir));
-  if (count) {
-    LLVMBuilderRef entry = chg_ir_before(chg_ir_first_instruction(chg_ir_function_of(call)));
-    array = LLVMBuildAlloca(entry, LLVMArrayType2(i64, count), "");
-    LLVMDisposeBuilder(entry);
-  }
+  LLVMValueRef array = count
+                           ? chg_ir_add_local(chg_ir_function_of(call), LLVMArrayType2(i64, count))
+                           : LLVMConstNull(chg_ir_pointer(ir));
   LLVMBuilderRef builder = chg_ir_before(call);
   bool packed = true;
   for (unsigned i = 0; i < count && packed; i++) {
@@ -74,7 +85,7 @@ static bool pack_call(LLVMModuleRef ir, LLVMValueRef call, unsigned fixed, const
   }
   LLVMValueRef arguments[MOST_FIXED_ARGUMENTS + 2];
   for (unsigned i = 0; i < fixed; i++)
-    arguments[i] = LLVMGetOperand(call, i);
+    arguments[i] = in_generic_space(builder, LLVMGetOperand(call, i));
   arguments[fixed] = array;
   arguments[fixed + 1] = LLVMConstInt(chg_ir_integer(ir, 32), count, false);
   chg_ir_replace(call, chg_ir_call(builder, shim, LLVMTypeOf(call), arguments, fixed + 2));
@@ -92,7 +103,8 @@ static bool pack_calls(LLVMModuleRef ir, const char *name, unsigned fixed, const
       return chg_refuse(error, "a kernel can call '%s', but cannot take its address", name);
     const char *caller = chg_ir_name(chg_ir_function_of(call));
     if (!pack_call(ir, call, fixed, shim))
-      return chg_refuse(error, "'%s' prints a value that is not a number or a pointer", caller);
+      return chg_refuse(
+          error, "'%s' prints a value that is not a number or a pointer of up to 64 bits", caller);
   }
   LLVMDeleteFunction(function);
   return true;
@@ -171,12 +183,14 @@ bool chg_make_neutral(lower_module_t *module, lower_error_t *error) {
       !move_to_launch_state(ir, "chpl_privateObjects", chg_ir_pointer(ir),
                             "chg_shim_private_objects", NULL, error))
     return false;
+  chg_return_large_values_in_memory(ir);
   chg_call_maths_by_name(ir);
   if (reduces_blocks(ir)) /* hundreds of functions, which most files need not look at */
     chg_link_shim(ir, chg_shim_blocks, NULL);
   chg_link_shim(ir, chg_shim_threads, NULL);
   chg_link_shim(ir, chg_shim_atomics, NULL);
   chg_link_shim(ir, chg_shim_messages, "chg_shim_libc_");
+  chg_link_shim(ir, chg_shim_arithmetic, "chg_shim_libc_");
   chg_link_shim(ir, chg_shim_libc, "chg_shim_libc_");
   chg_ir_run_passes(ir, NULL, "globaldce");
   return chg_check_references(module, error);

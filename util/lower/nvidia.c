@@ -1,6 +1,7 @@
 /* NVIDIA's targets: PTX from LLVM, and cubins from that PTX by ptxas. */
-#include "util/lower/module.h"
+#include "util/lower/nvidia.h"
 
+#include <fnmatch.h>
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,14 +59,26 @@ static bool link_maths(const lower_module_t *module, LLVMModuleRef ir, lower_err
   return true;
 }
 
+/* LLVM would refuse it without saying which. */
+static bool check_name(const char *name, lower_error_t *error) {
+  return fnmatch("*[!A-Za-z0-9_$]*", name, 0) == FNM_NOMATCH ||
+         chg_refuse(error, "PTX has no way to spell the name '%s'", name);
+}
+
 static bool check_limits(const code_symbols_t *symbols, lower_error_t *error) {
-  for (size_t i = 0; i < symbols->kernel_count; i++)
+  for (size_t i = 0; i < symbols->global_count; i++)
+    if (!check_name(symbols->globals[i].name, error))
+      return false;
+  for (size_t i = 0; i < symbols->kernel_count; i++) {
+    if (!check_name(symbols->kernels[i].name, error))
+      return false;
     if (symbols->kernels[i].static_shared > MOST_STATIC_SHARED)
       return chg_refuse(error,
                         "kernel '%s' has %u bytes of static shared memory; the limit is %d, "
                         "and dynamic shared memory can be larger",
                         symbols->kernels[i].name, symbols->kernels[i].static_shared,
                         MOST_STATIC_SHARED);
+  }
   return true;
 }
 
@@ -84,7 +97,11 @@ static bool compile(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMa
   chg_bind_contexts(ir, chg_shim_nvidia, true);
   chg_ir_run_passes(ir, machine, "default<O3>");
   chg_make_exports_writable(ir);
-  return chg_ir_emit(ir, machine, LLVMAssemblyFile, ptx, error);
+  chg_nvidia_order_variables(ir);
+  if (!chg_ir_emit(ir, machine, LLVMAssemblyFile, module->options->generate_apart, ptx, error))
+    return false;
+  chg_nvidia_respell_bit_tests(ptx->data);
+  return true;
 }
 
 static bool build_ptx(lower_module_t *module, int index, lower_error_t *error) {

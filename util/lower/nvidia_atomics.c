@@ -1,5 +1,5 @@
 /* LLVM 19 drops an NVPTX atomic's ordering and cannot select a fence, so both are spelt out. */
-#include "util/lower/module.h"
+#include "util/lower/nvidia.h"
 
 static void fence_before(LLVMModuleRef ir, LLVMValueRef instruction, const char *fence) {
   LLVMBuilderRef builder = chg_ir_before(instruction);

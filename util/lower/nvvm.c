@@ -16,6 +16,9 @@ static const char *const bounds[] = {BOUND_PREFIX "maxntidx", BOUND_PREFIX "maxn
                                      BOUND_PREFIX "maxntidz", BOUND_PREFIX "minctasm",
                                      BOUND_PREFIX "maxnreg"};
 
+/* From LLVM 21 they are attributes, which its readers make of the annotations. */
+static const char *const bound_attributes[] = {"nvvm.maxntid", "nvvm.minctasm", "nvvm.maxnreg"};
+
 /* ---- Kernels ---- */
 
 static bool is_text(LLVMValueRef metadata, const char *text) {
@@ -84,27 +87,36 @@ static bool take_conventions(LLVMModuleRef ir) {
   return found;
 }
 
-static void annotate(LLVMModuleRef ir, LLVMValueRef entry, const char *key, const char *number) {
+static void annotate(LLVMModuleRef ir, LLVMValueRef entry, const char *key,
+                     LLVMAttributeRef bound) {
+  unsigned length;
+  const char *number = LLVMGetStringAttributeValue(bound, &length);
   LLVMContextRef context = LLVMGetModuleContext(ir);
   LLVMMetadataRef items[] = {
       LLVMValueAsMetadata(entry), LLVMMDStringInContext2(context, key, strlen(key)),
-      LLVMValueAsMetadata(LLVMConstIntOfString(chg_ir_integer(ir, 32), number, 10))};
+      LLVMValueAsMetadata(LLVMConstIntOfStringAndSize(chg_ir_integer(ir, 32), number, length, 10))};
   LLVMAddNamedMetadataOperand(
       ir, ANNOTATIONS,
       LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, items, COUNT_OF(items))));
 }
 
+static LLVMAttributeRef text_attribute(LLVMValueRef function, const char *name) {
+  return LLVMGetStringAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex, name,
+                                       (unsigned)strlen(name));
+}
+
 void chg_nvvm_restore_bounds(const lower_module_t *module, LLVMModuleRef ir) {
   for (size_t k = 0; k < module->symbols.kernel_count; k++) {
     const char *name = module->symbols.kernels[k].name;
-    for (size_t i = 0; i < COUNT_OF(bounds); i++) {
-      LLVMAttributeRef bound = LLVMGetStringAttributeAtIndex(
-          LLVMGetNamedFunction(module->ir, name), (unsigned)LLVMAttributeFunctionIndex, bounds[i],
-          (unsigned)strlen(bounds[i]));
-      if (bound)
-        annotate(ir, LLVMGetNamedFunction(ir, name), bounds[i] + strlen(BOUND_PREFIX),
-                 LLVMGetStringAttributeValue(bound, &(unsigned){0}));
-    }
+    LLVMValueRef kernel = LLVMGetNamedFunction(module->ir, name),
+                 entry = LLVMGetNamedFunction(ir, name);
+    LLVMAttributeRef bound;
+    for (size_t i = 0; i < COUNT_OF(bounds); i++)
+      if ((bound = text_attribute(kernel, bounds[i])))
+        annotate(ir, entry, bounds[i] + strlen(BOUND_PREFIX), bound);
+    for (size_t i = 0; i < COUNT_OF(bound_attributes); i++)
+      if ((bound = text_attribute(kernel, bound_attributes[i])))
+        LLVMAddAttributeAtIndex(entry, (unsigned)LLVMAttributeFunctionIndex, bound);
   }
 }
 
@@ -115,11 +127,7 @@ static LLVMValueRef move_to_generic_space(LLVMModuleRef ir, LLVMValueRef global)
   LLVMValueRef moved = LLVMAddGlobal(ir, type, "");
   LLVMSetAlignment(moved, LLVMGetAlignment(global));
   LLVMSetInitializer(moved, LLVMConstNull(type));
-  LLVMReplaceAllUsesWith(global, LLVMConstAddrSpaceCast(moved, LLVMTypeOf(global)));
-  char *name = chg_format("%s", chg_ir_name(global));
-  LLVMDeleteGlobal(global);
-  chg_ir_rename(moved, name, "");
-  free(name);
+  chg_ir_take_place(moved, global);
   return moved;
 }
 

@@ -42,10 +42,22 @@ static LLVMValueRef load_unchanging(LLVMBuilderRef builder, LLVMValueRef call) {
   return load;
 }
 
+static bool is_known_intrinsic(const char *name) {
+  return LLVMLookupIntrinsicID(name, strlen(name)) != 0;
+}
+
+static LLVMValueRef call_barrier(LLVMModuleRef ir, LLVMBuilderRef builder) {
+  static const char numbered[] = "llvm.nvvm.barrier.cta.sync.aligned.all"; /* from LLVM 21 */
+  LLVMValueRef zero = LLVMConstNull(chg_ir_integer(ir, 32));
+  return is_known_intrinsic(numbered)
+             ? chg_ir_call(builder, numbered, chg_ir_void(ir), &zero, 1)
+             : chg_ir_call(builder, "llvm.nvvm.barrier0", chg_ir_void(ir), NULL, 0);
+}
+
 static void rewrite_call(LLVMModuleRef ir, LLVMValueRef call) {
   LLVMBuilderRef builder = chg_ir_before(call);
   if (strcmp(assembly_of(call), "bar.sync 0;") == 0) { /* how Chapel writes its barrier */
-    chg_ir_replace(call, chg_ir_call(builder, "llvm.nvvm.barrier0", chg_ir_void(ir), NULL, 0));
+    chg_ir_replace(call, call_barrier(ir, builder));
   } else if (*assembly_of(call)) {
     LLVMValueRef plain = chg_nvvm_assembly_as_ir(builder, call);
     if (plain)
@@ -62,21 +74,14 @@ static void rewrite_call(LLVMModuleRef ir, LLVMValueRef call) {
   LLVMDisposeBuilder(builder);
 }
 
-/* Producers write seq_cst for CUDA's relaxed atomics, since NVPTX has always ignored it. Other
- * targets do not know NVIDIA's scopes. */
+/* Producers write seq_cst for CUDA's relaxed atomics, since NVPTX has long ignored it. */
 static void relax_atomic(LLVMValueRef instruction) {
-  bool exchanges = LLVMIsAAtomicCmpXchgInst(instruction),
-       updates = LLVMIsAAtomicRMWInst(instruction);
-  if (exchanges) {
+  if (LLVMIsAAtomicCmpXchgInst(instruction)) {
     LLVMSetCmpXchgSuccessOrdering(instruction, LLVMAtomicOrderingMonotonic);
     LLVMSetCmpXchgFailureOrdering(instruction, LLVMAtomicOrderingMonotonic);
-  } else if (updates) {
+  } else if (LLVMIsAAtomicRMWInst(instruction)) {
     LLVMSetOrdering(instruction, LLVMAtomicOrderingMonotonic);
   }
-  bool accesses = LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
-  if (exchanges || updates || LLVMIsAFenceInst(instruction) ||
-      (accesses && LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic))
-    LLVMSetAtomicSingleThread(instruction, LLVMIsAtomicSingleThread(instruction));
 }
 
 /* The shuffles that also say whether the lane was in range, such as shfl.sync.up.f32p. */
@@ -123,6 +128,12 @@ static void drop_linked_libdevice(LLVMModuleRef ir) {
 
 /* ---- Mapping, and back ---- */
 
+static bool is_nvidia_function(LLVMValueRef function) {
+  const char *name = chg_ir_name(function);
+  return LLVMIsDeclaration(function) &&
+         (chg_starts_with(name, "llvm.nvvm.") || chg_starts_with(name, "__nv_"));
+}
+
 static void find_unmapped(lower_module_t *module) {
   EACH_FUNCTION(function, module->ir) {
     EACH_INSTRUCTION(call, function) {
@@ -130,17 +141,11 @@ static void find_unmapped(lower_module_t *module) {
       if (*assembly_of(call))
         chg_refuse(&module->needs_nvidia, "'%s' uses inline PTX (%.100s), which only NVIDIA has",
                    chg_ir_name(function), assembly_of(call));
-      else if (callee && chg_is_nvidia_function(callee))
+      else if (callee && is_nvidia_function(callee))
         chg_refuse(&module->needs_nvidia, "'%s' calls '%s', which only NVIDIA has",
                    chg_ir_name(function), chg_ir_name(callee));
     }
   }
-}
-
-bool chg_is_nvidia_function(LLVMValueRef function) {
-  const char *name = chg_ir_name(function);
-  return LLVMIsDeclaration(function) &&
-         (chg_starts_with(name, "llvm.nvvm.") || chg_starts_with(name, "__nv_"));
 }
 
 void chg_nvvm_map_calls(lower_module_t *module) {
@@ -168,7 +173,9 @@ void chg_nvvm_restore_calls(LLVMModuleRef ir, bool has_libdevice) {
     if (!chg_starts_with(chg_ir_name(function), PORTABLE_PREFIX))
       continue;
     const char *original = chg_ir_name(function) + strlen(PORTABLE_PREFIX);
-    if (has_libdevice || !chg_starts_with(original, "__nv_"))
+    /* Text that was written for a newer LLVM may name an intrinsic that this one lacks. */
+    if (chg_starts_with(original, "llvm.") ? is_known_intrinsic(original)
+                                           : has_libdevice || !chg_starts_with(original, "__nv_"))
       redirect(ir, function, original);
   }
   chg_ir_run_passes(ir, NULL, "globaldce");

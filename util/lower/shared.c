@@ -24,13 +24,21 @@ static bool mentions(LLVMValueRef value, const char *section) {
   return false;
 }
 
+static bool copies_whole(LLVMValueRef copy, LLVMValueRef constant) {
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(constant));
+  return chg_ir_is_intrinsic_call(copy, "llvm.memcpy.") && LLVMGetOperand(copy, 0) != constant &&
+         LLVMIsAConstantInt(LLVMGetOperand(copy, 2)) &&
+         LLVMConstIntGetZExtValue(LLVMGetOperand(copy, 2)) ==
+             LLVMABISizeOfType(layout, LLVMGlobalGetValueType(constant));
+}
+
 /* clang starts `double *buffers[] = {a, b};` by copying a hidden constant. */
 static bool store_instead_of_copying(LLVMValueRef constant) {
   if (LLVMGetLinkage(constant) != LLVMPrivateLinkage)
     return false;
   for (LLVMUseRef use; (use = LLVMGetFirstUse(constant));) {
     LLVMValueRef copy = LLVMGetUser(use);
-    if (!chg_ir_is_intrinsic_call(copy, "llvm.memcpy"))
+    if (!copies_whole(copy, constant))
       return false;
     LLVMBuilderRef builder = chg_ir_before(copy);
     LLVMSetAlignment(LLVMBuildStore(builder, LLVMGetInitializer(constant), LLVMGetOperand(copy, 0)),
@@ -124,7 +132,12 @@ static LLVMValueRef compute_from_operands(rewriting_t *rewriting, LLVMValueRef c
   LLVMValueRef value = LLVMGetPoison(type);
   if (!LLVMIsAConstantExpr(constant)) {
     for (unsigned i = 0; i < count; i++)
-      value = LLVMBuildInsertValue(builder, value, operands[i], i, "");
+      value =
+          LLVMIsAConstantVector(constant)
+              ? LLVMBuildInsertElement(
+                    builder, value, operands[i],
+                    LLVMConstInt(LLVMInt32TypeInContext(LLVMGetTypeContext(type)), i, false), "")
+              : LLVMBuildInsertValue(builder, value, operands[i], i, "");
   } else if (LLVMGetConstOpcode(constant) == LLVMGetElementPtr) {
     value = LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(constant), operands[0], operands + 1,
                           count - 1, "");
@@ -192,13 +205,11 @@ void chg_shared_to_address_space(LLVMModuleRef ir, unsigned space) {
     if (!is_shared(global))
       continue;
     LLVMTypeRef type = LLVMGlobalGetValueType(global);
-    char *name = chg_format("%s.shared", chg_ir_name(global));
-    LLVMValueRef moved = LLVMAddGlobalInAddressSpace(ir, type, name, space);
-    free(name);
+    LLVMValueRef moved = LLVMAddGlobalInAddressSpace(ir, type, "", space);
     LLVMSetLinkage(moved, LLVMInternalLinkage);
     LLVMSetInitializer(moved, LLVMGetUndef(type));
     LLVMSetAlignment(moved, alignment_of(global));
-    LLVMReplaceAllUsesWith(global, LLVMConstAddrSpaceCast(moved, LLVMTypeOf(global)));
-    LLVMDeleteGlobal(global);
+    chg_ir_take_place(moved, global);
+    chg_ir_rename(moved, "", ".shared");
   }
 }

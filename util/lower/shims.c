@@ -62,9 +62,8 @@ static bool link_library(LLVMModuleRef ir, LLVMMemoryBufferRef bitcode, const ch
     LLVMDisposeMemoryBuffer(bitcode);
   }
   if (!linked) {
-    lower_error_t *reported = LLVMContextGetDiagnosticContext(context);
-    *error = *reported;
-    reported->text[0] = '\0';
+    if (!chg_ir_take_error(context, error))
+      chg_refuse(error, "LLVM cannot link it");
     return false;
   }
   EACH_GLOBAL(global, ir) {

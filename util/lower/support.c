@@ -1,15 +1,11 @@
-/* Errors, memory and child processes. */
+/* Errors, memory, text and files. */
 #include "util/lower/support.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 bool chg_refuse(lower_error_t *error, const char *format, ...) {
@@ -20,12 +16,18 @@ bool chg_refuse(lower_error_t *error, const char *format, ...) {
   return false;
 }
 
+lower_error_t *chg_last_words;
+
 void chg_die(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  fprintf(stderr, "%s: error: ", program_invocation_short_name);
-  vfprintf(stderr, format, arguments);
-  fputc('\n', stderr);
+  if (chg_last_words) {
+    vsnprintf(chg_last_words->text, sizeof chg_last_words->text, format, arguments);
+  } else {
+    fprintf(stderr, "%s: error: ", program_invocation_short_name);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+  }
   va_end(arguments);
   _exit(1); /* LLVM may be half way through something, so its exit handlers must not run */
 }
@@ -90,48 +92,4 @@ bool chg_write_all(int descriptor, bytes_t bytes) {
     done += (size_t)written;
   }
   return true;
-}
-
-/* Numbered above those that the tool gets, so that handing one over cannot close another. */
-static int memory_file(bytes_t contents) {
-  int low = memfd_create("chpl-gpu", MFD_CLOEXEC);
-  int file = low < 0 ? low : fcntl(low, F_DUPFD_CLOEXEC, 4);
-  if (file < 0 || !chg_write_all(file, contents) || lseek(file, 0, SEEK_SET) != 0)
-    chg_die("cannot make a file in memory: %s", strerror(errno));
-  close(low);
-  return file;
-}
-
-static void collect(int file, bytes_t *bytes) {
-  if (bytes && (lseek(file, 0, SEEK_SET) != 0 || !chg_read_all(file, bytes)))
-    chg_die("cannot read a file in memory: %s", strerror(errno));
-  close(file);
-}
-
-bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
-                  bytes_t *second_output, lower_error_t *error) {
-  int in = memory_file(input), out = memory_file((bytes_t){0}), second = memory_file((bytes_t){0});
-  posix_spawn_file_actions_t actions;
-  if (posix_spawn_file_actions_init(&actions) ||
-      posix_spawn_file_actions_adddup2(&actions, in, 0) ||
-      posix_spawn_file_actions_adddup2(&actions, out, 1) ||
-      posix_spawn_file_actions_adddup2(&actions, second, 3))
-    chg_die("out of memory");
-  pid_t child;
-  int status = 0;
-  int failure =
-      posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
-  if (!failure && waitpid(child, &status, 0) < 0)
-    failure = errno;
-  posix_spawn_file_actions_destroy(&actions);
-
-  bool succeeded = !failure && status == 0;
-  close(in);
-  collect(out, succeeded ? output : NULL);
-  collect(second, succeeded ? second_output : NULL);
-  if (failure)
-    return chg_refuse(error, "cannot run %s: %s", arguments[0], strerror(failure));
-  if (WIFSIGNALED(status))
-    return chg_refuse(error, "%s ended with: %s", arguments[0], strsignal(WTERMSIG(status)));
-  return succeeded || chg_refuse(error, "%s failed", arguments[0]);
 }

@@ -9,8 +9,9 @@
 /* Always false. */
 __attribute__((format(printf, 2, 3))) bool chg_refuse(lower_error_t *error, const char *format,
                                                       ...);
-/* Prints an error and exits with 1. */
+/* Prints an error, or leaves it in chg_last_words if that is set, and exits with 1. */
 __attribute__((noreturn, format(printf, 1, 2))) void chg_die(const char *format, ...);
+extern lower_error_t *chg_last_words;
 
 /* These die if memory runs out. */
 __attribute__((returns_nonnull)) void *chg_allocated(void *block);
@@ -25,6 +26,8 @@ bool chg_is_among(const char *word, const char *words);
 bool chg_read_all(int descriptor, bytes_t *bytes);
 bool chg_write_all(int descriptor, bytes_t bytes);
 
+/* ---- children.c ---- */
+
 /* Names by which a tool can open its input and outputs. They are in memory, so that no end of this
  * process leaves a file behind. */
 #define TOOL_INPUT "/proc/self/fd/0"
@@ -34,5 +37,8 @@ bool chg_write_all(int descriptor, bytes_t bytes);
 /* Runs a program to its end; it shares our stderr. `second_output` may be NULL. */
 bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
                   bytes_t *second_output, lower_error_t *error);
+/* Gives what `work` does, but calls it in a copy of this process, whose end is only a failure. */
+bool chg_run_apart(const char *name, bytes_t (*work)(void *), void *argument, bytes_t *output,
+                   lower_error_t *error);
 
 #endif

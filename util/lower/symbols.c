@@ -19,8 +19,9 @@ parameter_t chg_parameter(LLVMValueRef kernel, unsigned index) {
   /* A packed struct may claim less than its IR type has, but GPU back ends go by the type. */
   if (by_value && aligned && LLVMGetEnumAttributeValue(aligned) > alignment)
     alignment = (unsigned)LLVMGetEnumAttributeValue(aligned);
-  return (parameter_t){type == chg_ir_integer(ir, 1) ? chg_ir_integer(ir, 8) : type, alignment,
-                       by_value != NULL};
+  if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind) /* PTX has no parameter of 1 or 24 bits */
+    type = chg_ir_integer(ir, 8 * (unsigned)LLVMABISizeOfType(LLVMGetModuleDataLayout(ir), type));
+  return (parameter_t){type, alignment, by_value != NULL};
 }
 
 static bool lay_out_parameters(LLVMValueRef function, code_kernel_t *kernel, lower_error_t *error) {
@@ -80,6 +81,8 @@ static bool check_name(const char *name, lower_error_t *error) {
 static bool describe_kernel(LLVMValueRef function, code_kernel_t *kernel, lower_error_t *error) {
   kernel->name = chg_allocated(strdup(chg_ir_name(function)));
   LLVMTypeRef type = LLVMGlobalGetValueType(function);
+  if (!*kernel->name)
+    return chg_refuse(error, "a kernel must have a name");
   if (LLVMGetTypeKind(LLVMGetReturnType(type)) != LLVMVoidTypeKind)
     return chg_refuse(error, "kernel '%s' must return void", kernel->name);
   if (LLVMIsFunctionVarArg(type))

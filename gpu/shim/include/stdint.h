@@ -10,6 +10,10 @@
 #define __UINT64_TYPE__ unsigned long
 #undef __UINT64_C_SUFFIX__
 #define __UINT64_C_SUFFIX__ UL
+#undef __INT64_C /* from clang 20, these two stand for the suffixes */
+#define __INT64_C(value) value##L
+#undef __UINT64_C
+#define __UINT64_C(value) value##UL
 
 #define int_fast16_t chpl_gpu_narrow_int_fast16_t
 #define uint_fast16_t chpl_gpu_narrow_uint_fast16_t

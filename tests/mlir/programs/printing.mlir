@@ -9,7 +9,9 @@ func.func @printing() {
              threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
     %chosen = arith.cmpi eq, %tx, %c2 : index
     scf.if %chosen {
-      gpu.printf "%d from thread %lld, then %.2f\n" %small, %tx, %real : i32, index, f32
+      // In the generic form, since MLIR 19 and 22 spell this differently.
+      "gpu.printf"(%small, %tx, %real) {format = "%d from thread %lld, then %.2f\n"}
+          : (i32, index, f32) -> ()
     }
     gpu.terminator
   }

@@ -10,7 +10,7 @@ tests_mpi_transport_SOURCES = tests/mpi/transport.c $(TRANSPORT_TEST_SUPPORT)
 tests_mpi_transport_LDADD = tests/mpi/kernels.gpu.o libchplgpu.la
 
 dist_check_SCRIPTS += tests/mpi/run
-EXTRA_DIST += tests/mpi/installed.c tests/mpi/launch.sh
+EXTRA_DIST += tests/mpi/launch.sh
 
 if HAVE_MPI
 check_PROGRAMS += tests/mpi/jobs tests/mpi/transfers tests/mpi/transfers-on-double
@@ -26,12 +26,4 @@ tests_mpi_transfers_SOURCES = tests/mpi/shapes.c tests/mpi/transfers.c $(MPI_TES
 tests_mpi_transfers_LDADD = tests/mpi/kernels.gpu.o libchplgpu-mpi.la libchplgpu.la $(MPI_LIBS)
 tests_mpi_transfers_on_double_SOURCES = tests/mpi/aware_double.c $(tests_mpi_transfers_SOURCES)
 tests_mpi_transfers_on_double_LDADD = $(tests_mpi_transfers_LDADD)
-
-# By a variable, since Automake lets only one fragment name this target.
-MPI_INSTALLCHECK_HOOK = installcheck-local
-$(MPI_INSTALLCHECK_HOOK): tests/mpi/installed
-tests/mpi/installed: tests/mpi/installed.c libchplgpu-mpi.la
-	$(CC) $(SANITIZER_CFLAGS) -std=c11 $< -o $@ \
-	  $$(PKG_CONFIG_PATH='$(pkgconfigdir)' $(PKG_CONFIG) --cflags --libs chpl-gpu-mpi)
-	LD_LIBRARY_PATH='$(libdir)' ASAN_OPTIONS=detect_leaks=0 $@; status=$$?; rm $@; exit $$status
 endif

@@ -89,6 +89,9 @@ static status_t start_driver(void *library) {
 status_t chg_amd_open_driver(void) {
   void *library;
   HIP.started = false;
+  /* There, glibc's loader crashes on HIP's library. */
+  if (!dlsym(RTLD_DEFAULT, "dlopen"))
+    return chg_fail(CHPL_GPU_ERR_UNSUPPORTED, "a program linked with -static cannot load ROCm");
   TRY(find_library(&library));
   status_t status = start_driver(library);
   dlclose(library);

@@ -43,6 +43,14 @@ works chpl-gpu-mlir 7 "$project/mlir.c"
 prints "chpl-gpu-info $("$PKG_CONFIG" --modversion chpl-gpu)" \
   "$(variable bindir)/chpl-gpu-info" --version
 
+# With the C library static too, ROCm is refused, since loading it would crash.
+if [[ -e static && -z ${SANITIZERS-} && $("${cc[@]}" -print-file-name=libc.a) == /* ]]; then
+  "$PKG_CONFIG" --cflags --libs --static chpl-gpu |
+    xargs "${cc[@]}" -static "$project/main.c" triple.o -o all-static 2>log || fail "$(cat log)"
+  CHPL_GPU=cpu prints 297 ./all-static
+  CHPL_GPU=amd fails 'cannot start' ./all-static
+fi
+
 # The shared library runs the moved tree's chpl-gpu-jit. A static program has to be shown the way.
 [[ -n ${tree-} ]] || exit 0
 helper=$(in_tree chpl-gpu-jit)

@@ -23,7 +23,10 @@ AC_DEFUN([CHG_LLVM_TOOL], [
 AC_DEFUN([CHG_LLVM], [
   CHG_LLVM_TOOL([LLVM_CONFIG], [llvm-config], [llvm-]chg_oldest_llvm[-dev])
   chg_llvm_bindir=`"$LLVM_CONFIG" --bindir`
+  chg_llvm_major=$chg_major
   CHG_LLVM_TOOL([CLANG], [clang], [clang-]chg_oldest_llvm)
+  AS_IF([test "$chg_major" -gt "$chg_llvm_major"], [AC_MSG_ERROR(
+    [LLVM $chg_llvm_major cannot read what clang $chg_major writes: set CLANG and LLVM_CONFIG to one version])])
   CHG_LLVM_TOOL([LLD], [ld.lld], [lld-]chg_oldest_llvm)
   chg_llvm_includedir=`"$LLVM_CONFIG" --includedir`
   AS_IF([test ! -f "$chg_llvm_includedir/llvm-c/Core.h"], [AC_MSG_ERROR(
@@ -32,7 +35,10 @@ AC_DEFUN([CHG_LLVM], [
   AS_IF([test "$chg_llvm_includedir" != /usr/include],
     [LLVM_CFLAGS="-isystem $chg_llvm_includedir"])
   AC_SUBST([LLVM_CFLAGS])
-  AC_SUBST([LLVM_LIBS], ["-L`"$LLVM_CONFIG" --libdir` `"$LLVM_CONFIG" --libs`"])
+  # The loader knows only of an LLVM that the system's own packages installed.
+  chg_llvm_libdir=`"$LLVM_CONFIG" --libdir`
+  AC_SUBST([LLVM_LIBS], ["-L$chg_llvm_libdir `"$LLVM_CONFIG" --libs`"])
+  AS_CASE([$chg_llvm_libdir], [/usr/lib*], [], [LLVM_LIBS="$LLVM_LIBS -Wl,-rpath,$chg_llvm_libdir"])
   AC_DEFINE_UNQUOTED([CHG_BUILD_CLANG], ["$CLANG"], [The clang that compiles kernels.])
   AC_DEFINE_UNQUOTED([CHG_BUILD_LLD], ["$LLD"], [The lld that links kernels.])
 ])

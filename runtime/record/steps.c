@@ -43,6 +43,10 @@ static status_t depend_on(recording_t *recording, const region_t *region) {
 static status_t depend_on_address(recording_t *recording, const void *address) {
   region_t region;
   chg_region_find(address, &region);
+  /* Registered memory may have another address on the device, and we know it by the host's. */
+  size_t offset = (uintptr_t)address - (uintptr_t)region.device_mapping;
+  if (region.mapping != region.device_mapping && offset < region.mapping_size)
+    chg_region_find(region.mapping + offset, &region);
   return depend_on(recording, &region);
 }
 

@@ -1,4 +1,6 @@
 /* Recordings: what is kept, what a replay does, and what is refused. */
+#include <unistd.h>
+
 #include "tests/conformance/host.h"
 
 static void begin(void) {
@@ -222,6 +224,24 @@ TEST(a_replay_is_refused_once_a_block_is_freed) {
     chpl_gpu_mem_free(block, HERE);
     (void)memory_of_kind(CHPL_GPU_PTR_DEVICE, 0, 1000); /* probably at the same address */
     assert_raises_at_site(chpl_gpu_replay(recording, SITE), BAD_POINTER, "1000", "freed");
+  }
+}
+
+/* Some devices see it at an address of their own. */
+TEST(a_recording_may_use_registered_memory_until_it_is_unregistered) {
+  size_t page = (size_t)getpagesize();
+  int *cells = release_later(aligned_alloc(page, page), free);
+  for (int *cell = cells; cell < cells + 2; cell++) {
+    *cell = 0;
+    chpl_gpu_hostmem_register(cell, sizeof *cell);
+    int *address = chpl_gpu_device_address(cell);
+    begin();
+    LAUNCH("add_to_each", 1, 1, &address, INT(1), INT64(1));
+    void *recording = end();
+    assert_ok(chpl_gpu_replay(recording, HERE));
+    assert_ok(chpl_gpu_hostmem_unregister(cell));
+    assert_int_equal(*cell, 1);
+    assert_raises_at_site(chpl_gpu_replay(recording, SITE), BAD_POINTER, "registered");
   }
 }
 

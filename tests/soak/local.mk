@@ -31,4 +31,5 @@ endif
 %D%/sees-leaks-on-cuda: %D%/sees-leaks tests/doubles/cuda/libcuda.la
 	$(AM_V_GEN)$(call cuda_double_script,CHPL_GPU=nvidia GAUGE=graphs)
 %D%/on-hip: %D%/soak$(EXEEXT) tests/doubles/hip/6/libamdhip64.la
-	$(AM_V_GEN)$(call hip_double_script,6,CHPL_GPU=amd GPU_DOUBLE_LEAK_CHECK=1 GPU_DOUBLE_DEVICES=2)
+	$(AM_V_GEN)$(call hip_double_script,6,CHPL_GPU=amd GPU_DOUBLE_LEAK_CHECK=1 GPU_DOUBLE_DEVICES=2 \
+	  GPU_DOUBLE_PEERS=0 GPU_DOUBLE_REGISTERS_IN_PLACE=0)

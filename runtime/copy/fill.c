@@ -117,11 +117,7 @@ static status_t check_and_fill(task_t *task, void *dst, fill_t fill) {
           LARGEST_ELEMENT);
   REQUIRE(fill.count <= SIZE_MAX / fill.element_size, "%zu elements of %zu bytes overflow a size",
           fill.count, fill.element_size);
-  region_t region;
-  TRY(chg_region_of_range(fill.element, fill.element_size, "the fill's element", &region));
-  if (!chg_kind_is_host_accessible(region.kind))
-    FAIL(CHPL_GPU_ERR_BAD_POINTER, "the fill's element must be on the host, but is in %s",
-         chg_region_describe(&region).text);
+  TRY(chg_region_require_host(fill.element, fill.element_size, "the fill's element"));
   return fill_range(task, dst, fill, "the memory to fill");
 }
 

@@ -11,6 +11,10 @@ enum {
   RING_LARGEST = RING_PART_BYTES / 2
 };
 
+/* A copy that stands in for the caller's memory keeps its place within this many bytes, and so its
+ * alignment. */
+enum { KEPT_ALIGNMENT = 256 };
+
 /* Up to RING_LARGEST bytes, aligned to 16, for work that the lane queues before its next take. */
 status_t chg_ring_take(lane_t *lane, size_t size, char **bytes);
 

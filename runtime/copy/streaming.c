@@ -2,9 +2,8 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
-#include <sys/param.h>
 
-enum { CACHE_LINE = 64 };
+#include "runtime/core/support.h"
 
 static inline void stream_words(char *dst, const char *src, size_t size) {
   for (size_t at = 0; at < size; at += WIDEST_WORD)

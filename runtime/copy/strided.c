@@ -13,8 +13,7 @@ static builtin_t by_words = {.image = &chg_strided_image, .name = "chg_strided_w
 static builtin_t by_spans = {.image = &chg_strided_image, .name = "chg_strided_spans"};
 
 typedef struct {
-  shape_t shape;
-  size_t size, dst_extent, src_extent;
+  measures_t measures;
   route_t route;
   bool waits; /* the call will, once its last piece is queued */
 } strided_t;
@@ -26,21 +25,22 @@ static bool widen(size_t *extent, uint64_t count, uint64_t stride) {
 }
 
 /* Drops levels that do not repeat, and joins those that carry on where the last one ends. */
-static bool add_level(strided_t *copy, level_t level) {
-  if (__builtin_mul_overflow(copy->size, level.count, &copy->size) ||
-      !widen(&copy->dst_extent, level.count, level.dst_stride) ||
-      !widen(&copy->src_extent, level.count, level.src_stride))
+static bool add_level(measures_t *measures, level_t level) {
+  if (__builtin_mul_overflow(measures->size, level.count, &measures->size) ||
+      !widen(&measures->dst_extent, level.count, level.dst_stride) ||
+      !widen(&measures->src_extent, level.count, level.src_stride))
     return false;
-  level_t *inner = &copy->shape.levels[copy->shape.depth - 1];
+  level_t *inner = &measures->shape.levels[measures->shape.depth - 1];
   if (level.dst_stride == inner->count * inner->dst_stride &&
       level.src_stride == inner->count * inner->src_stride)
     inner->count *= level.count;
   else if (level.count > 1)
-    copy->shape.levels[copy->shape.depth++] = level;
+    measures->shape.levels[measures->shape.depth++] = level;
   return true;
 }
 
-static status_t read_shape(const strides_t *strides, strided_t *copy) {
+status_t chg_strides_measure(const strides_t *strides, measures_t *measures) {
+  *measures = (measures_t){0};
   REQUIRE(strides->levels >= 0 && strides->levels <= MAX_LEVELS,
           "a strided copy has %d levels, but can have 0 to %d", strides->levels, MAX_LEVELS);
   REQUIRE(strides->counts && (!strides->levels || (strides->dst_strides && strides->src_strides)),
@@ -50,14 +50,14 @@ static status_t read_shape(const strides_t *strides, strided_t *copy) {
     if (!strides->counts[k] || !element)
       return CHPL_GPU_OK;
   bool fits = !__builtin_mul_overflow(strides->counts[0], element, &run);
-  copy->size = copy->dst_extent = copy->src_extent = run;
-  copy->shape.levels[copy->shape.depth++] = (level_t){run, 1, 1};
+  measures->size = measures->dst_extent = measures->src_extent = run;
+  measures->shape.levels[measures->shape.depth++] = (level_t){run, 1, 1};
   for (int32_t k = 1; fits && k <= strides->levels; k++) {
     level_t level = {.count = strides->counts[k]};
     fits = level.count == 1 ||
            (!__builtin_mul_overflow(strides->dst_strides[k - 1], element, &level.dst_stride) &&
             !__builtin_mul_overflow(strides->src_strides[k - 1], element, &level.src_stride) &&
-            add_level(copy, level));
+            add_level(measures, level));
   }
   REQUIRE(fits, "a strided copy's counts and strides overflow a size");
   return CHPL_GPU_OK;
@@ -101,12 +101,12 @@ status_t chg_strided_launch(lane_t *lane, const shape_t *shape, strided_part_t p
 
 static void pack_on_host(const void *context, char *staged, size_t offset, size_t size) {
   const strided_t *copy = context;
-  chg_stream_span(staged, copy->route.src.address, &copy->shape, offset, size);
+  chg_stream_span(staged, copy->route.src.address, &copy->measures.shape, offset, size);
 }
 
 static void unpack_on_host(const void *context, char *staged, size_t offset, size_t size) {
   const strided_t *copy = context;
-  copy_span(copy->route.dst.address, staged, PACKED_SRC, &copy->shape, offset, size);
+  copy_span(copy->route.dst.address, staged, PACKED_SRC, &copy->measures.shape, offset, size);
 }
 
 static status_t pack_on_device(const void *context, lane_t *lane, char *staged, size_t offset,
@@ -114,7 +114,7 @@ static status_t pack_on_device(const void *context, lane_t *lane, char *staged, 
   const strided_t *copy = context;
   strided_part_t part = {staged, chg_end_device_address(&copy->route.src), PACKED_DST, offset,
                          size};
-  return chg_strided_launch(lane, &copy->shape, part, false);
+  return chg_strided_launch(lane, &copy->measures.shape, part, false);
 }
 
 static status_t unpack_on_device(const void *context, lane_t *lane, char *staged, size_t offset,
@@ -122,7 +122,8 @@ static status_t unpack_on_device(const void *context, lane_t *lane, char *staged
   const strided_t *copy = context;
   strided_part_t part = {chg_end_device_address(&copy->route.dst), staged, PACKED_SRC, offset,
                          size};
-  return chg_strided_launch(lane, &copy->shape, part, copy->waits && offset + size == copy->size);
+  return chg_strided_launch(lane, &copy->measures.shape, part,
+                            copy->waits && offset + size == copy->measures.size);
 }
 
 static status_t queue_half(task_t *task, strided_t *copy, const end_t *end, stage_t *stage,
@@ -130,7 +131,7 @@ static status_t queue_half(task_t *task, strided_t *copy, const end_t *end, stag
   lane_t **lane = &copy->route.lane;
   TRY(chg_task_lane(task, chg_device_at(end->region.device), lane));
   TRY((end == &copy->route.src ? pack_on_device : unpack_on_device)(
-      copy, *lane, stage->bytes, offset, MIN(copy->size - offset, STAGE_BYTES)));
+      copy, *lane, stage->bytes, offset, MIN(copy->measures.size - offset, STAGE_BYTES)));
   return chg_stage_mark(stage, *lane, end == &copy->route.dst);
 }
 
@@ -138,7 +139,7 @@ static status_t queue_half(task_t *task, strided_t *copy, const end_t *end, stag
 static status_t move_between_devices(task_t *task, strided_t *copy) {
   TRY(chg_require_not_recording(task, "make a strided copy between two devices"));
   TRY(chg_task_lane(task, chg_device_at(copy->route.dst.region.device), &copy->route.lane));
-  for (size_t offset = 0; offset < copy->size; offset += STAGE_BYTES) {
+  for (size_t offset = 0; offset < copy->measures.size; offset += STAGE_BYTES) {
     stage_t *stage;
     TRY(chg_stage_take(copy->route.lane, false, &stage));
     status_t status = queue_half(task, copy, &copy->route.src, stage, offset);
@@ -154,54 +155,48 @@ static status_t follow_route(task_t *task, strided_t *copy) {
   const route_t *route = &copy->route;
   const end_t *dst = &route->dst, *src = &route->src;
   if (!route->lane) {
-    copy_span(dst->address, src->address, PACKED_NEITHER, &copy->shape, 0, copy->size);
+    copy_span(dst->address, src->address, PACKED_NEITHER, &copy->measures.shape, 0,
+              copy->measures.size);
     return CHPL_GPU_OK;
   }
   if (!src->direct)
-    return chg_pipe_to_device(route->lane,
-                              &(transfer_t){copy->size, pack_on_host, unpack_on_device, copy});
+    return chg_pipe_to_device(
+        route->lane, &(transfer_t){copy->measures.size, pack_on_host, unpack_on_device, copy});
   if (!dst->direct)
-    return chg_pipe_to_host(route->lane,
-                            &(transfer_t){copy->size, unpack_on_host, pack_on_device, copy});
+    return chg_pipe_to_host(
+        route->lane, &(transfer_t){copy->measures.size, unpack_on_host, pack_on_device, copy});
   if (dst->on_device && src->on_device && dst->region.device != src->region.device)
     return move_between_devices(task, copy);
   strided_part_t whole = {chg_end_device_address(dst), chg_end_device_address(src), PACKED_NEITHER,
-                          0, copy->size};
-  return chg_strided_launch(route->lane, &copy->shape, whole, copy->waits);
+                          0, copy->measures.size};
+  return chg_strided_launch(route->lane, &copy->measures.shape, whole, copy->waits);
 }
 
 static status_t move(task_t *task, void *dst, const void *src, bool may_wait, strided_t *copy) {
   route_t *route = &copy->route;
-  choose_word(&copy->shape, dst, src);
-  TRY(chg_route_plan(task, dst, copy->dst_extent, src, copy->src_extent, route));
+  choose_word(&copy->measures.shape, dst, src);
+  TRY(chg_route_plan(task, dst, copy->measures.dst_extent, src, copy->measures.src_extent, route));
   copy->waits = may_wait ? chg_route_waits(task, route) : route->borrows;
-  span_t *span = chg_route_open_span(task, route, copy->size);
+  span_t *span = chg_route_open_span(task, route, copy->measures.size);
   return chg_span_close(span, follow_route(task, copy));
-}
-
-status_t chg_strides_measure(const strides_t *strides, measures_t *measures) {
-  strided_t copy = {0};
-  TRY(read_shape(strides, &copy));
-  *measures = (measures_t){copy.shape, copy.size, copy.dst_extent, copy.src_extent};
-  return CHPL_GPU_OK;
 }
 
 status_t chg_copy_strided_uncounted(task_t *task, void *dst, const void *src,
                                     const strides_t *strides) {
   strided_t copy = {0};
   TRY(chg_require_running(task));
-  TRY(read_shape(strides, &copy));
-  return copy.shape.depth <= 1 ? chg_copy_uncounted(task, dst, src, copy.size)
-                               : move(task, dst, src, false, &copy);
+  TRY(chg_strides_measure(strides, &copy.measures));
+  return copy.measures.shape.depth <= 1 ? chg_copy_uncounted(task, dst, src, copy.measures.size)
+                                        : move(task, dst, src, false, &copy);
 }
 
 status_t chg_copy_strided(task_t *task, void *dst, const void *src, const strides_t *strides,
                           int32_t comm_id) {
   strided_t copy = {0};
   TRY(chg_require_running(task));
-  TRY(read_shape(strides, &copy));
-  if (copy.shape.depth <= 1)
-    return chg_copy(task, dst, src, copy.size, comm_id);
+  TRY(chg_strides_measure(strides, &copy.measures));
+  if (copy.measures.shape.depth <= 1)
+    return chg_copy(task, dst, src, copy.measures.size, comm_id);
   TRY(move(task, dst, src, true, &copy));
-  return chg_route_finish(task, &copy.route, copy.size, comm_id);
+  return chg_route_finish(task, &copy.route, copy.measures.size, comm_id);
 }

@@ -1,14 +1,11 @@
 /* Host views: the memory itself where the host can touch it, and a copy where it cannot. */
-#include "runtime/memory/views.h"
-
 #include <search.h>
 #include <stdlib.h>
 
 #include "runtime/copy/copy.h"
+#include "runtime/copy/staging.h"
 #include "runtime/launch/reports.h"
-#include "runtime/memory/region.h"
-
-enum { KEPT_ALIGNMENT = 256 }; /* a copy is aligned as its original is, up to this */
+#include "runtime/memory/block.h"
 
 typedef struct {
   char *address, *original; /* the same, for a view in place */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/check/check.h"
 #include "runtime/core/hooks.h"
 #include "runtime/memory/block.h"
 
@@ -123,12 +124,9 @@ status_t chg_payload_reserve(config_t *config, size_t size, size_t *offset) {
 
 static status_t keep_payload(config_t *config, const void *bytes, size_t size, size_t *offset) {
   region_t region;
-  if (size && chg_block_find(bytes, &region)) {
-    if (region.kind == CHPL_GPU_PTR_DEVICE)
-      FAIL(CHPL_GPU_ERR_BAD_POINTER, "the bytes to offload for kernel '%s' are in %s",
-           config->launch.kernel, chg_region_describe(&region).text);
-    TRY(chg_region_of_range(bytes, size, "the memory to offload", &region));
-  }
+  /* Asking the driver about memory that is not ours would add a tenth to a launch. */
+  if (size && (chg_checking || chg_block_find(bytes, &region)))
+    TRY(chg_region_require_host(bytes, size, "the memory to offload"));
   TRY(chg_payload_reserve(config, size, offset));
   if (size)
     memcpy(config->payload.items + *offset, bytes, size);

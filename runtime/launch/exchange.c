@@ -3,13 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/check/check.h"
 #include "runtime/copy/staging.h"
 #include "runtime/launch/config.h"
 #include "runtime/memory/block.h"
 #include "runtime/memory/registration.h"
-
-/* A copy keeps its variable's place within this many bytes, and so its alignment. */
-enum { KEPT_ALIGNMENT = 256 };
 
 static int by_start(const void *a, const void *b) {
   uintptr_t left = (uintptr_t)((const window_t *)a)->start;
@@ -21,8 +19,9 @@ static status_t place(config_t *config, const device_t *device, argument_t *argu
   argument->pointer = argument->source;
   argument->staged = argument->size != 0;
   region_t region = {0};
-  /* The driver is not asked about memory that is not ours: a copy serves for that too. */
-  if (argument->staged && (chg_block_find(argument->source, &region) ||
+  /* Only checked mode asks the driver about memory that is not ours: a copy serves for the host's.
+   */
+  if (argument->staged && (chg_checking || chg_block_find(argument->source, &region) ||
                            chg_registration_find(argument->source, &region))) {
     TRY(chg_region_of_range(argument->source, argument->size, "a host-registered argument",
                             &region));

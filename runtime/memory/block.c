@@ -6,7 +6,6 @@
 #include "runtime/memory/pool.h"
 #include "runtime/memory/slab.h"
 #include "runtime/memory/usage.h"
-#include "runtime/memory/views.h"
 
 /* The padding after a block counts as part of it. */
 static extent_t *block_in(const slab_t *slab, const void *address) {

@@ -48,6 +48,10 @@ size_t chg_block_size(const void *address);
 /* The live block around an address, with its heap locked, or NULL. */
 struct extent *chg_block_lock(const void *address);
 
+/* Host views keep a block from being freed or moved. This adds `change` to the count of the block
+ * around the address, and does nothing for memory that is not a block of the caller's. */
+void chg_block_count_view(const void *address, int change);
+
 /* Makes an image's global known. Doing so again changes nothing. */
 status_t chg_block_add_global(device_t *device, char *base, size_t size);
 

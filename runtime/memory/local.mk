@@ -38,5 +38,4 @@ libchplgpu_la_SOURCES += \
   runtime/memory/stock.c \
   runtime/memory/stock.h \
   runtime/memory/usage.c \
-  runtime/memory/usage.h \
-  runtime/memory/views.h
+  runtime/memory/usage.h

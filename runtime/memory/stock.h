@@ -3,10 +3,7 @@
 #ifndef CHG_STOCK_H
 #define CHG_STOCK_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-enum { CACHE_LINE = 64 };
+#include "runtime/core/support.h"
 
 /* Starts as zeros. */
 typedef struct {

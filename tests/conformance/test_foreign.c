@@ -1,7 +1,7 @@
 /* Living beside another library that calls NVIDIA's driver itself. */
 #include <dlfcn.h>
 
-#include "tests/conformance/suite.h"
+#include "tests/conformance/checked/checked.h"
 
 /* Handles and device addresses are pointer-sized, and 0 is success. */
 static struct {
@@ -143,4 +143,18 @@ TEST(a_device_that_is_not_used_gets_no_context) {
   need_nvidia_driver();
   need_two_devices();
   assert_string_equal(run_cleanly("use_only_device_1", NULL), "");
+}
+
+TEST(checked_a_vendors_device_block_is_never_read_by_the_host_as_an_argument) {
+  skip_unless(is_checked(), "needs checked mode");
+  enter_primary_context();
+  int *block = NULL;
+  DRIVER(cuMemAlloc_v2, (void **)&block, sizeof *block);
+  store(block, INT(1), sizeof *block);
+  void *cfg = cfg_for(NULL, "add_to_each", 1, 1, 0);
+  assert_raises(chpl_gpu_arg_offload(cfg, block, sizeof *block), BAD_POINTER, "on the host");
+  chpl_gpu_arg_host_register(cfg, block, sizeof *block);
+  finish_launch(cfg, ARGUMENTS(INT(2), INT64(1)));
+  assert_int_equal(load_int(block), 3);
+  chpl_gpu_mem_free(block, HERE);
 }

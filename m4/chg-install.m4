@@ -38,6 +38,12 @@ AC_DEFUN([CHG_INSTALL_FOLDERS], [
   CHG_PATH_BETWEEN([PKGCONFIGDIR_TO_PREFIX], [$pkgconfigdir], [$prefix])
   AC_SUBST([CMAKEDIR_TO_PREFIX])
   AC_SUBST([PKGCONFIGDIR_TO_PREFIX])
+  CHG_PATH_BETWEEN([chg_way], [$bindir], [$datadir/$PACKAGE/kernel-include], [-s])
+  AC_DEFINE_UNQUOTED([CHG_BINDIR_TO_KERNEL_INCLUDE], ["$chg_way"],
+    [The way from the installed chpl-gpu-cc to the headers that kernels include.])
+  CHG_PATH_BETWEEN([chg_way], [$bindir], [$datadir/$PACKAGE/kernel-include])
+  AC_DEFINE_UNQUOTED([CHG_REAL_BINDIR_TO_KERNEL_INCLUDE], ["$chg_way"],
+    [The same, where the folder of programs is a link.])
 
   # What the static library needs. With no shared one, every program does.
   AC_SUBST([STATIC_LIBS], ['-pthread -ldl -lm'])

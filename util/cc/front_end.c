@@ -2,6 +2,7 @@
  *
  * It compiles for nvptx64, whose calling convention keeps each parameter whole, with the sizes and
  * signs of the host's types, and with our own C headers in place of the host's. */
+#include "build-config.h"
 #include "util/cc/cc.h"
 
 #include <errno.h>
@@ -22,7 +23,8 @@ static const char *const fixed_arguments[] = {
 
 /* Beside the program in a build folder; otherwise where it was installed, wherever that is now. */
 static char *find_headers(void) {
-  static const char *const places[] = {"kernel-include", CHG_BINDIR_TO_KERNEL_INCLUDE};
+  static const char *const places[] = {"kernel-include", CHG_BINDIR_TO_KERNEL_INCLUDE,
+                                       CHG_REAL_BINDIR_TO_KERNEL_INCLUDE};
   char *program = realpath("/proc/self/exe", NULL);
   if (!program)
     chg_die("cannot find this program's own file: %s", strerror(errno));

@@ -3,9 +3,6 @@
 bin_PROGRAMS += chpl-gpu-cc
 chpl_gpu_cc_SOURCES = util/cc/cc.h util/cc/files.c util/cc/front_end.c util/cc/main.c \
   util/cc/options.c
-chpl_gpu_cc_CPPFLAGS = $(AM_CPPFLAGS) -DCHG_BINDIR_TO_KERNEL_INCLUDE='"$(shell \
-  realpath -ms --relative-to='$(bindir)' '$(kernelincludedir)')"'
-LINT_CPPFLAGS += -DCHG_BINDIR_TO_KERNEL_INCLUDE=__FILE__
 chpl_gpu_cc_LDADD = libchg_lower.la libchg_image.la $(LLVM_LIBS)
 
 noinst_LTLIBRARIES += libchg_lower.la

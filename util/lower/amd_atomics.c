@@ -3,9 +3,12 @@
  * Every atomic has the scope of the whole system, at which LLVM sees to those on reals itself. */
 #include "util/lower/amd.h"
 
+static bool is_step(LLVMAtomicRMWBinOp kind) {
+  return kind == LLVMAtomicRMWBinOpUIncWrap || kind == LLVMAtomicRMWBinOpUDecWrap;
+}
+
 static bool needs_loop(LLVMAtomicRMWBinOp kind) {
-  return (kind >= LLVMAtomicRMWBinOpAnd && kind <= LLVMAtomicRMWBinOpUMin) ||
-         kind == LLVMAtomicRMWBinOpUIncWrap || kind == LLVMAtomicRMWBinOpUDecWrap;
+  return (kind >= LLVMAtomicRMWBinOpAnd && kind <= LLVMAtomicRMWBinOpUMin) || is_step(kind);
 }
 
 static LLVMValueRef old_if(LLVMBuilderRef builder, LLVMIntPredicate stays, LLVMValueRef old,

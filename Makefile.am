@@ -48,13 +48,9 @@ endif
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
-EXTRA_PROGRAMS =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
-noinst_HEADERS =
-noinst_DATA =
 check_DATA =
-check_SCRIPTS =
 dist_check_SCRIPTS =
 dist_noinst_SCRIPTS = util/count-results util/install-packages util/lint util/quickstart
 BUILT_SOURCES =

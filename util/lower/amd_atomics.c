@@ -68,9 +68,9 @@ static LLVMValueRef add_loop(LLVMModuleRef ir, LLVMValueRef update) {
   /* A relaxed update that changes nothing is only a read, as most are in a search for a minimum. */
   LLVMPositionBuilderAtEnd(builder, compute);
   LLVMValueRef old = LLVMBuildPhi(builder, type, "");
-  LLVMValueRef next =
-      updated(builder, LLVMGetAtomicRMWBinOp(update), old, LLVMGetParam(function, 1));
-  if (LLVMGetOrdering(update) == LLVMAtomicOrderingMonotonic)
+  LLVMAtomicRMWBinOp kind = LLVMGetAtomicRMWBinOp(update);
+  LLVMValueRef next = updated(builder, kind, old, LLVMGetParam(function, 1));
+  if (LLVMGetOrdering(update) == LLVMAtomicOrderingMonotonic && !is_step(kind))
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, next, old, ""), end, swap);
   else
     LLVMBuildBr(builder, swap);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "gpu/cpu/module.h"
 #include "runtime/core/error.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -36,7 +35,7 @@ bool fuzz_cpu_library(const char *bytes, size_t size) {
   code_t code = {CODE_HOST_LIBRARY, "host", bytes, size, false, true, &(code_symbols_t){0}};
   gpu_module_t *module;
   reached_loader = false;
-  CHECK(chg_cpu_module_load(0, &code, &module) == CHPL_GPU_ERR_BAD_IMAGE);
+  CHECK(chg_cpu_backend.module_load(0, &code, &module) == CHPL_GPU_ERR_BAD_IMAGE);
   CHECK(strstr(chg_failure_text(), "the host code"));
   return reached_loader;
 }

@@ -26,7 +26,7 @@ __attribute__((format(printf, 2, 3), cold)) status_t chg_fail(status_t code, con
       return tried;                                                                                \
   } while (0)
 
-enum { GPU_MAX_DEVICES = 64 };
+enum { GPU_MAX_DEVICES = 64, CACHE_LINE = 64 };
 
 /* Each back end defines these for itself. */
 typedef struct gpu_stream gpu_stream_t;

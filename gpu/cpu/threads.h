@@ -7,8 +7,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { CACHE_LINE = 64 };
-
 /* Notes which cores the process may use. Everything below needs it. */
 status_t chg_cpu_find_cores(void);
 uint32_t chg_cpu_core_count(void);

@@ -40,9 +40,7 @@ refuses_ir() {
   echo "${3-} define void @k(ptr %a) section \"chpl_gpu_kernel\" { $2 ret void }" >bad.ll
   refuses "$1" --arch cpu bad.ll
 }
-refuses_ir "'k' uses long double" '%x = load x86_fp80, ptr %a'
-refuses_ir "'t' is thread-local" 'store i32 1, ptr @t' '@t = thread_local global i32 0'
-refuses_ir 'aliases' 'call void @f()' '@f = ifunc void (), ptr @r define ptr @r() { ret ptr null }'
+refuses_ir "'k' uses long double" '%x = load fp128, ptr %a'
 refuses_ir 'must have a name' '' 'define void @0() section "chpl_gpu_kernel" { ret void }'
 refuses_ir "cannot be named 'exp' in a file that uses" '%x = call double @llvm.exp.f64(double 1.0)' \
   'define void @exp() section "chpl_gpu_kernel" { ret void }'

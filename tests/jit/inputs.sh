@@ -18,6 +18,23 @@ rejects 'is for amdgcn' '1i target triple = "amdgcn-amd-amdhsa"'
 # A fatal error of LLVM's is an ordinary one of the runtime's.
 rejects 'LLVM: Cannot select.*amdgcn' 's/chpl_gpu_global_id/llvm.amdgcn.s.memtime/'
 
+# only_on_the_cpu REGEX VALUE-LINES DEFINITIONS: the lines pass %value on as %passed.
+only_on_the_cpu() {
+  { sed "s/store i64 %value/$2\n  store i64 %passed/" good.ll && echo "$3"; } >host.ll
+  prints 297 "$driver" plain host.ll
+  refuses "$1" --arch compute_70 host.ll
+  refuses "$1" --arch gfx90a host.ll
+}
+only_on_the_cpu "'t' is thread-local" \
+  'store volatile i64 %value, ptr @t\n%passed = load volatile i64, ptr @t' \
+  '@t = internal thread_local global i64 0'
+only_on_the_cpu 'cannot have an ifunc' '%passed = call i64 @f(i64 %value)' \
+  '@f = internal ifunc i64 (i64), ptr @pick
+   define internal i64 @same(i64 %x) { ret i64 %x }
+   define internal ptr @pick() { ret ptr @same }'
+[[ $(uname -m) != x86_64 ]] || only_on_the_cpu "'k' uses long double" \
+  '%long = sitofp i64 %value to x86_fp80\n%passed = fptosi x86_fp80 %long to i64' ''
+
 builds --code-only --arch ir good.ll -o good.bc
 prints 297 "$driver" plain good.bc
 head -c 400 good.bc >cut.bc

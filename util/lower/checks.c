@@ -9,17 +9,16 @@
   "chpl_gpu_lane_id chpl_gpu_dynamic_shared chpl_gpu_fence_block chpl_gpu_fence "                  \
   "chpl_gpu_fence_system chpl_gpu_clock chpl_gpu_atomic_inc_uint chpl_gpu_atomic_dec_uint"
 
-static bool is_long_double(LLVMValueRef value) {
-  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
-  return kind == LLVMFP128TypeKind || kind == LLVMX86_FP80TypeKind || kind == LLVMPPC_FP128TypeKind;
+static bool uses_type(LLVMValueRef instruction, LLVMTypeKind kind) {
+  for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+    if (LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(instruction, (unsigned)i))) == kind)
+      return true;
+  return LLVMGetTypeKind(LLVMTypeOf(instruction)) == kind;
 }
 
 static const char *refused_construct(LLVMValueRef instruction, bool is_nvvm) {
-  if (is_long_double(instruction))
+  if (uses_type(instruction, LLVMFP128TypeKind) || uses_type(instruction, LLVMPPC_FP128TypeKind))
     return "long double";
-  for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
-    if (is_long_double(LLVMGetOperand(instruction, (unsigned)i)))
-      return "long double";
   if (LLVMIsACallInst(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))) {
     size_t length; /* empty assembly is only a barrier to the optimiser */
     LLVMGetInlineAsmAsmString(LLVMGetCalledValue(instruction), &length);
@@ -47,19 +46,31 @@ bool chg_check_constructs(const lower_module_t *module, lower_error_t *error) {
     return chg_refuse(error, "a kernel file cannot have constructors or destructors");
   size_t assembly_length;
   LLVMGetModuleInlineAsm(ir, &assembly_length);
-  if (assembly_length || LLVMGetFirstGlobalAlias(ir) || LLVMGetFirstGlobalIFunc(ir))
+  if (assembly_length || LLVMGetFirstGlobalAlias(ir))
     return chg_refuse(error, "a kernel file cannot have assembly or aliases");
-  EACH_GLOBAL(global, ir) {
-    if (LLVMIsThreadLocal(global))
-      return chg_refuse(error, "'%s' is thread-local, which a kernel file's variables cannot be",
-                        chg_ir_name(global));
-  }
   EACH_FUNCTION(function, ir) {
     EACH_INSTRUCTION(instruction, function) {
       const char *construct = refused_construct(instruction, module->is_nvvm);
       if (construct)
         return chg_refuse(error, "'%s' uses %s, which kernels cannot", chg_ir_name(function),
                           construct);
+    }
+  }
+  return true;
+}
+
+bool chg_check_gpu_constructs(LLVMModuleRef ir, lower_error_t *error) {
+  if (LLVMGetFirstGlobalIFunc(ir))
+    return chg_refuse(error, "code for a GPU cannot have an ifunc");
+  EACH_GLOBAL(global, ir) {
+    if (LLVMIsThreadLocal(global))
+      return chg_refuse(error, "'%s' is thread-local, which a GPU's variables cannot be",
+                        chg_ir_name(global));
+  }
+  EACH_FUNCTION(function, ir) {
+    EACH_INSTRUCTION(instruction, function) {
+      if (uses_type(instruction, LLVMX86_FP80TypeKind))
+        return chg_refuse(error, "'%s' uses long double, which no GPU has", chg_ir_name(function));
     }
   }
   return true;

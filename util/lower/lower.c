@@ -64,6 +64,9 @@ bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *er
     return chg_refuse(error, "there is no target '%s'", name);
   if (module->needs_nvidia.text[0] && family != &chg_nvidia_family && family != &chg_ir_family)
     return chg_refuse(error, "%s", module->needs_nvidia.text);
+  if (family != &chg_cpu_family && family != &chg_ir_family &&
+      !chg_check_gpu_constructs(module->ir, error))
+    return false;
   if (strcmp(name, family->name) == 0)
     return family->build_usual(module, error);
   return chg_lower_has(module, name) || family->build(module, name, error);

@@ -81,6 +81,8 @@ void chg_nvvm_heed_masks(LLVMModuleRef ir);
 bool chg_make_neutral(lower_module_t *module, lower_error_t *error);
 /* Refuse what no device can run: before the shim is linked, and after. */
 bool chg_check_constructs(const lower_module_t *module, lower_error_t *error);
+/* Those of a host's IR that only the CPU can run. */
+bool chg_check_gpu_constructs(LLVMModuleRef ir, lower_error_t *error);
 bool chg_check_references(const lower_module_t *module, lower_error_t *error);
 
 bool chg_describe(lower_module_t *module, lower_error_t *error);

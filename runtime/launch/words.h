@@ -19,4 +19,14 @@ static inline bool chg_next_address(const char *bytes, size_t size, size_t *at, 
   return false;
 }
 
+/* For a word in the block at `base`, with `at` as chg_next_address left it. A word that follows a
+ * block's start, and is none itself, is taken for that address shifted by a lower bound, as in
+ * Chapel's arrays, so the block where it lands is a stranger. `after_start` starts as 0. */
+static inline bool chg_is_shifted_base(const char *word, const char *base, size_t at,
+                                       size_t *after_start) {
+  if (word == base)
+    *after_start = at + sizeof word;
+  return at == *after_start;
+}
+
 #endif

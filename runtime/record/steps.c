@@ -58,18 +58,13 @@ static status_t depend_on_params(recording_t *recording, const char *bytes, size
   return CHPL_GPU_OK;
 }
 
-/* The same, but a word that follows a block's start, and is none itself, is taken for that address
- * shifted by a lower bound, as in Chapel's arrays. It would land in a neighbour. */
 static status_t depend_on_payload(recording_t *recording, const char *bytes, size_t size) {
   const char *word;
   for (size_t at = 0, after_start = 0; chg_next_address(bytes, size, &at, &word);) {
     region_t region;
-    if (!chg_block_find(word, &region) || region.owner == OWNER_POOL)
-      continue;
-    if (word == region.base || at != after_start)
+    if (chg_block_find(word, &region) && region.owner != OWNER_POOL &&
+        !chg_is_shifted_base(word, region.base, at, &after_start))
       TRY(depend_on(recording, &region));
-    if (word == region.base)
-      after_start = at + sizeof word;
   }
   return CHPL_GPU_OK;
 }

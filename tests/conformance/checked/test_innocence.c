@@ -8,7 +8,7 @@ static char *start_with_an_array(void) {
   return chpl_gpu_memset(block_of(CHPL_GPU_PTR_DEVICE, SIZE), 0, SIZE);
 }
 
-/* Both write the array's byte `at` through a base that is shifted to `landing`. */
+/* Writes the array's byte `at` through a base that is shifted to `landing`. */
 static void poke_in_record(char *array, char *landing, int at) {
   char *record[] = {array, landing};
   void *cfg = cfg_for(NULL, "poke_shifted", 1, 1, 0);
@@ -16,65 +16,41 @@ static void poke_in_record(char *array, char *landing, int at) {
   finish_launch(cfg, ARGUMENTS(INT64(array - landing + at)));
 }
 
-static void poke_alone(const char *array, char *landing, int at) {
-  LAUNCH("poke", 1, 1, (void *)&landing, INT64(array - landing + at));
-}
-
 static void print_start_of(const char *array) {
   const char *bytes = fetch(array, 3);
   printf("%d%d%d\n", bytes[0], bytes[1], bytes[2]);
 }
 
-PROGRAM(shift_a_base_into_a_freed_block) {
+PROGRAM(shift_a_base_into_other_memory) {
   char *array = start_with_an_array(), *freed = block_of(CHPL_GPU_PTR_DEVICE, SIZE);
+  volatile char *unified = block_of(CHPL_GPU_PTR_UNIFIED, SIZE);
   chpl_gpu_mem_free(freed, HERE);
-  poke_in_record(array, freed, 0);
-  poke_in_record(array, freed, 1);
-  poke_alone(array, freed + 8, 2);
+  poke_in_record(array, freed + 8, 0);
+  poke_in_record(array, host_memory(SIZE), 1);
+  poke_in_record(array, (char *)unified + 1000, 2);
+  unified[0] = 1;
   print_start_of(array);
 }
 
-PROGRAM(shift_a_base_into_host_memory) {
-  char *array = start_with_an_array(), *on_host = host_memory(SIZE);
-  poke_in_record(array, on_host, 0);
-  poke_alone(array, on_host + 256, 1);
-  poke_alone(array, on_host + 8, 2);
-  print_start_of(array);
-}
-
-static size_t count_warnings(const char *text) {
-  size_t count = 0;
-  for (; (text = strstr(text, "warning")); text++)
-    count++;
-  return count;
-}
-
-TEST(checked_a_shifted_base_in_bad_memory_gets_one_warning_for_each_kernel) {
+TEST(checked_a_shifted_base_beside_its_own_block_may_land_anywhere) {
   need_one_configuration();
-  outcome_t outcome = run_program("shift_a_base_into_a_freed_block", STRINGS(ON_CPU, CHECKED));
-  assert_string_equal(outcome.out, "111\n");
-  assert_mentions(outcome.err, STRINGS("'poke_shifted'", "'poke'", "freed device block"));
-  assert_int_equal(count_warnings(outcome.err), 2);
-  outcome = run_program("shift_a_base_into_host_memory", STRINGS(ON_CPU, CHECKED));
-  assert_string_equal(outcome.out, "111\n");
-  assert_mentions(outcome.err, STRINGS("argument 1", "host memory"));
-  assert_int_equal(count_warnings(outcome.err), 1);
+  assert_string_equal(run_cleanly("shift_a_base_into_other_memory", STRINGS(ON_CPU, CHECKED)),
+                      "111\n");
 }
 
-PROGRAM(shift_a_base_into_a_unified_block) {
-  char *array = start_with_an_array();
-  volatile char *other = block_of(CHPL_GPU_PTR_UNIFIED, SIZE);
-  poke_in_record(array, (char *)other + 1000, 0);
-  other[0] = 1;
-  poke_alone(array, (char *)other + 8, 2);
-  other[0] = 2;
-  print_start_of(array);
+PROGRAM(race_with_a_launch_that_has_a_slice) {
+  start_with_an_array();
+  volatile char *unified = block_of(CHPL_GPU_PTR_UNIFIED, SIZE);
+  char *slice = (char *)unified + 1000;
+  LAUNCH("poke", 1, 1, (void *)&slice, INT64(0));
+  unified[1000] = 2;
 }
 
-TEST(checked_the_host_may_write_a_block_where_a_shifted_base_lands) {
+TEST(checked_a_slice_is_no_shifted_base) {
   need_one_configuration();
-  assert_string_equal(run_cleanly("shift_a_base_into_a_unified_block", STRINGS(ON_CPU, CHECKED)),
-                      "101\n");
+  outcome_t outcome = run_program("race_with_a_launch_that_has_a_slice", STRINGS(ON_CPU, CHECKED));
+  assert_int_equal(outcome.status, 1);
+  assert_mentions(outcome.err, STRINGS("byte 1000", "before waiting"));
 }
 
 static void use_and_free(void *block, int k) {

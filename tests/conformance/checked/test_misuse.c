@@ -79,10 +79,13 @@ TEST(checked_a_freed_pointer_is_refused_with_both_its_lines) {
   poke(block, 0);
   chpl_gpu_mem_free(block, 88, chpl_gpu_register_filename("maker.chpl"));
   for (int round = 0; round < 2; round++) {
-    assert_raises_at_site(poke(block, 63), BAD_POINTER, "argument 1", ALLOCATED_AT,
+    assert_raises_at_site(poke(block + 63, 0), BAD_POINTER, "argument 1", ALLOCATED_AT,
                           "freed at maker.chpl:88");
     assert_raises_at_site(poke_first((void *)&block, sizeof block, 0), BAD_POINTER, "offloaded",
                           ALLOCATED_AT);
+    char *live_and_freed[] = {zeroed_array(1), block};
+    assert_raises_at_site(poke_first((void *)live_and_freed, sizeof live_and_freed, 0), BAD_POINTER,
+                          "offloaded", ALLOCATED_AT);
     chpl_gpu_task_fence();
     assert_ptr_not_equal(scratch_block(CHPL_GPU_PTR_DEVICE, 64), block);
   }
@@ -95,6 +98,7 @@ TEST(checked_host_memory_is_refused_until_it_is_registered) {
   char *on_heap = host_memory(MIB);
   assert_raises_at_site(poke(&on_stack, 0), BAD_POINTER, "argument 1", "host memory");
   assert_raises_at_site(poke(on_heap, 0), BAD_POINTER, "host memory");
+  assert_raises_at_site(poke(on_heap + 1000, 0), BAD_POINTER, "host memory");
   static char in_static_data[9];
   if ((uintptr_t)in_static_data > UINT32_MAX)
     assert_raises_at_site(poke(in_static_data + 3, 0), BAD_POINTER, "host memory");

@@ -1,5 +1,7 @@
-/* Events. A recording is a ticket of some queue, so making one queues nothing. */
+/* Events. A recording is a ticket of some queue, so making one seldom queues anything. */
 #include "gpu/cpu/stream.h"
+
+#include "gpu/cpu/overseer.h"
 
 #include <stdlib.h>
 
@@ -61,7 +63,22 @@ void chg_cpu_event_destroy(gpu_event_t *event) {
   free(event);
 }
 
+static void run_nothing(command_t *command, executor_t *executor) {
+  (void)command, (void)executor;
+}
+
+/* Holds a timer back with the work that follows it, which is then not charged for being held. */
+static status_t queue_nothing(queue_t *queue) {
+  void *room;
+  TRY(chg_cpu_queue_reserve(queue, sizeof(command_t), NULL, &room));
+  *(command_t *)room = (command_t){run_nothing};
+  chg_cpu_queue_submit(queue);
+  return CHPL_GPU_OK;
+}
+
 status_t chg_cpu_event_record(gpu_event_t *event, gpu_stream_t *stream) {
+  if (event->is_timer && chg_cpu_overseer)
+    TRY(queue_nothing(stream->queue));
   pthread_mutex_lock(&event->lock);
   queue_t *previous = event->recording.queue;
   cancel_stamp(event);

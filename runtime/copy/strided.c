@@ -137,8 +137,6 @@ static status_t queue_half(task_t *task, strided_t *copy, const end_t *end, stag
 
 /* They need not be peers: one packs each piece, and the other, which follows it, unpacks it. */
 static status_t move_between_devices(task_t *task, strided_t *copy) {
-  TRY(chg_require_not_recording(task, "make a strided copy between two devices"));
-  TRY(chg_task_lane(task, chg_device_at(copy->route.dst.region.device), &copy->route.lane));
   for (size_t offset = 0; offset < copy->measures.size; offset += STAGE_BYTES) {
     stage_t *stage;
     TRY(chg_stage_take(copy->route.lane, false, &stage));
@@ -151,7 +149,7 @@ static status_t move_between_devices(task_t *task, strided_t *copy) {
   return CHPL_GPU_OK;
 }
 
-static status_t follow_route(task_t *task, strided_t *copy) {
+static status_t follow_route(strided_t *copy) {
   const route_t *route = &copy->route;
   const end_t *dst = &route->dst, *src = &route->src;
   if (!route->lane) {
@@ -165,8 +163,6 @@ static status_t follow_route(task_t *task, strided_t *copy) {
   if (!dst->direct)
     return chg_pipe_to_host(
         route->lane, &(transfer_t){copy->measures.size, unpack_on_host, pack_on_device, copy});
-  if (dst->on_device && src->on_device && dst->region.device != src->region.device)
-    return move_between_devices(task, copy);
   strided_part_t whole = {chg_end_device_address(dst), chg_end_device_address(src), PACKED_NEITHER,
                           0, copy->measures.size};
   return chg_strided_launch(route->lane, &copy->measures.shape, whole, copy->waits);
@@ -177,8 +173,14 @@ static status_t move(task_t *task, void *dst, const void *src, bool may_wait, st
   choose_word(&copy->measures.shape, dst, src);
   TRY(chg_route_plan(task, dst, copy->measures.dst_extent, src, copy->measures.src_extent, route));
   copy->waits = may_wait ? chg_route_waits(task, route) : route->borrows;
+  bool crosses = route->dst.on_device && route->src.on_device && route->dst.direct &&
+                 route->src.direct && route->dst.region.device != route->src.region.device;
+  if (crosses) { /* such a copy ends on the destination's lane, so it is timed there */
+    TRY(chg_require_not_recording(task, "make a strided copy between two devices"));
+    TRY(chg_task_lane(task, chg_device_at(route->dst.region.device), &route->lane));
+  }
   span_t *span = chg_route_open_span(task, route, copy->measures.size);
-  return chg_span_close(span, follow_route(task, copy));
+  return chg_span_close(span, crosses ? move_between_devices(task, copy) : follow_route(copy));
 }
 
 status_t chg_copy_strided_uncounted(task_t *task, void *dst, const void *src,

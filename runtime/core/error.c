@@ -84,6 +84,7 @@ static void print_and_exit(const chpl_gpu_error_t *error, void *user) {
   funlockfile(stderr);
   if (!atomic_flag_test_and_set(&exiting))
     exit(1);
+  chg_observers_report();
   (void)fflush(NULL);
   _Exit(1);
 }

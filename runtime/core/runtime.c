@@ -67,7 +67,6 @@ static void note_fork(void) {
 
 static void note_exit(void) {
   chg_runtime.exiting = true;
-  chg_observers_note_exit();
   if (chg_is_running())
     chg_usage_report();
 }

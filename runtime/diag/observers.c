@@ -14,6 +14,7 @@ enum { FLUSH_PERIOD_NS = 100000000, PATIENCE_AT_EXIT_NS = 1000000000, NO_RANK = 
 
 static pid_t owner; /* the process whose work is being watched; a child of fork is another */
 static bool owes_profile;
+static atomic_bool has_reported;
 static int rank = NO_RANK;
 
 /* The launcher's word comes first, since a transport may start after the runtime, or serve only a
@@ -32,27 +33,41 @@ static int find_rank(void) {
   return chg_node() || (transport && transport->node_count > 1) ? chg_node() : NO_RANK;
 }
 
+/* Exit handlers run in reverse, so ours comes before those that the driver has set so far, and
+ * after those that the program will set. */
+static status_t watch_exit(void) {
+  static bool watching;
+  if (!watching && atexit(chg_observers_report) != 0)
+    FAIL(CHPL_GPU_ERR_OUT_OF_MEMORY, "no host memory for an exit handler");
+  watching = true;
+  return CHPL_GPU_OK;
+}
+
 status_t chg_observers_start(void) {
   const gpu_backend_t *backend = chg_runtime.backend;
   const setting_value_t *trace = &chg_runtime.settings[SETTING_TRACE];
   if (owner != getpid()) {
     chg_trace_forget();
     chg_profile_forget();
-    owes_profile = false;
+    owes_profile = has_reported = false;
     owner = getpid();
   }
   rank = find_rank();
-  if (trace->number != PATH_OFF)
+  /* A late exit handler may call init again, which must not replace the trace. */
+  bool traces = !has_reported && trace->number != PATH_OFF;
+  chg_profiling = !has_reported && chg_runtime.settings[SETTING_PROFILE].number;
+  chg_timing = chg_profiling || traces;
+  if (chg_timing)
+    TRY(watch_exit());
+  if (traces)
     TRY(chg_trace_start(trace->number == PATH_AUTO ? "chpl-gpu-trace.json" : trace->text, rank));
-  chg_profiling = chg_runtime.settings[SETTING_PROFILE].number;
   owes_profile |= chg_profiling;
-  chg_timing = chg_profiling || chg_tracing;
   chg_ranges_wanted = backend->is_profiled && backend->is_profiled();
   return CHPL_GPU_OK;
 }
 
 static void read_last_timers(void) {
-  if (owner == getpid())
+  if (owner == getpid() && !has_reported)
     chg_spans_settle_all(PATIENCE_AT_EXIT_NS);
 }
 
@@ -61,35 +76,54 @@ void chg_observers_note_open_device(device_t *device) {
   if (!chg_timing)
     return;
   chg_spans_start_clock(device);
-  /* Exit handlers run in reverse, so this one comes before those that end the driver. */
+  /* The driver may have set more exit handlers as it opened the device. */
   watching = watching || atexit(read_last_timers) == 0;
+}
+
+static void trace_amounts(int device, uint64_t in_use, uint64_t cached) {
+  static struct {
+    uint64_t in_use, cached;
+  } last[GPU_MAX_DEVICES];
+  if (in_use != last[device].in_use || cached != last[device].cached)
+    chg_trace_memory(device, in_use, cached);
+  last[device].in_use = in_use;
+  last[device].cached = cached;
 }
 
 void chg_observers_stop(void) {
   chg_spans_settle_all(0);
   chg_spans_release_all();
-  for (int device = 0; chg_tracing && device < chg_runtime.device_count; device++)
-    chg_trace_memory(device, 0, 0);
+  for (int device = 0; device < chg_runtime.device_count; device++)
+    trace_amounts(device, 0, 0);
   chg_trace_pause();
 }
 
-void chg_observers_note_exit(void) {
+void chg_observers_report(void) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   if (owner != getpid())
     return;
-  chg_spans_settle_all(0);
+  pthread_mutex_lock(&lock);
+  read_last_timers();
+  has_reported = true;
   chg_trace_end();
   if (owes_profile)
     chg_profile_report(rank == NO_RANK ? find_rank() : rank);
+  owes_profile = false;
+  pthread_mutex_unlock(&lock);
 }
 
+/* Tasks take turns, or an older reading could be written after a newer one. */
 static void trace_memory(void) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&lock);
   for (int index = 0; index < chg_runtime.device_count; index++) {
     const device_t *device = chg_device_at(index);
     if (!device->open)
       continue;
     uint64_t in_use = chg_usage_now(device), held = chg_slabs_held(device);
-    chg_trace_memory(index, in_use, held - MIN(held, in_use));
+    trace_amounts(index, in_use, held - MIN(held, in_use));
   }
+  pthread_mutex_unlock(&lock);
 }
 
 /* So that a program which is killed, or whose handler does not return, leaves little unwritten. */
@@ -108,7 +142,7 @@ void chg_observers_note_call(task_t *task, const chpl_gpu_error_t *error) {
     if (error)
       chg_trace_error(task, error);
     if (error || is_time_to_flush()) {
-      chg_spans_settle();
+      chg_spans_settle(error != NULL);
       chg_trace_flush();
     }
   }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "runtime/check/check.h"
 #include "runtime/diag/profile.h"
 #include "runtime/diag/trace.h"
 #include "runtime/record/recording.h"
@@ -118,36 +119,69 @@ static moment_t end_of(const backlog_t *backlog, const span_t *span) {
 }
 
 static void report_ended(backlog_t *backlog) {
-  while (backlog->oldest && chg_known_done(end_of(backlog, backlog->oldest)))
+  while (backlog->oldest &&
+         (!backlog->oldest->has_timers || chg_known_done(end_of(backlog, backlog->oldest))))
     report_oldest(backlog, true);
 }
 
-static void ask_and_report(backlog_t *backlog, status_t (*ask)(moment_t, bool *)) {
-  if (backlog->oldest && !chg_device_at(backlog->oldest->device)->lost)
-    (void)ask(end_of(backlog, backlog->oldest), &(bool){false});
+/* Asks the span's timer, since the stream may be busy with later work, or be an adopted one that
+ * its owner has destroyed. The stream's lock keeps us from destroying it meanwhile. */
+static void ask_about(backlog_t *backlog, const span_t *span) {
+  device_t *device = chg_device_at(span->device);
+  if (span->has_timers && !device->lost && pthread_mutex_trylock(&backlog->stream->lock) == 0) {
+    bool done = false;
+    if (!chg_known_done(end_of(backlog, span)) &&
+        chg_device_result(device, chg_runtime.backend->event_query(span->end, &done)) ==
+            CHPL_GPU_OK &&
+        done)
+      chg_stream_advance(backlog->stream, span->last);
+    pthread_mutex_unlock(&backlog->stream->lock);
+  }
   report_ended(backlog);
 }
 
-void chg_spans_settle(void) {
+static void ask_about_all(backlog_t *backlog, bool one_by_one) {
+  if (backlog->oldest)
+    ask_about(backlog, backlog->newest);
+  for (size_t count = 0; one_by_one && backlog->oldest && count != backlog->count;) {
+    count = backlog->count;
+    ask_about(backlog, backlog->oldest);
+  }
+}
+
+void chg_spans_settle(bool is_thorough) {
+  /* A question would start the work that checked mode holds back. */
+  bool may_ask = !chg_checking || !chg_runtime.backend->runs_on_host;
   pthread_mutex_lock(&lock);
-  for (backlog_t *backlog = backlogs; backlog; backlog = backlog->next)
-    ask_and_report(backlog, chg_glance);
+  for (backlog_t *backlog = backlogs; backlog; backlog = backlog->next) {
+    report_ended(backlog);
+    if (may_ask)
+      ask_about_all(backlog, is_thorough);
+  }
   pthread_mutex_unlock(&lock);
 }
 
-void chg_spans_settle_all(uint64_t patience_ns) {
-  uint64_t deadline = chg_now_ns() + patience_ns;
-  pthread_mutex_lock(&lock);
+static bool earlier_work_runs(uint64_t than_ns) {
+  bool runs = false;
   for (backlog_t *backlog = backlogs; backlog; backlog = backlog->next) {
-    ask_and_report(backlog, chg_poll);
-    while (backlog->oldest && !chg_device_at(backlog->oldest->device)->lost &&
-           chg_now_ns() < deadline) {
-      usleep(NAP_US);
-      ask_and_report(backlog, chg_poll);
-    }
+    ask_about_all(backlog, true);
+    const span_t *span = backlog->oldest;
+    runs |= span && span->opened_ns < than_ns && !chg_device_at(span->device)->lost;
+  }
+  return runs;
+}
+
+void chg_spans_settle_all(uint64_t patience_ns) {
+  uint64_t began_ns = chg_now_ns();
+  pthread_mutex_lock(&lock);
+  while (earlier_work_runs(began_ns) && chg_now_ns() - began_ns < patience_ns) {
+    pthread_mutex_unlock(&lock); /* a task may be waiting for it, with its stream's lock held */
+    usleep(NAP_US);
+    pthread_mutex_lock(&lock);
+  }
+  for (backlog_t *backlog = backlogs; backlog; backlog = backlog->next)
     while (backlog->oldest)
       report_oldest(backlog, false);
-  }
   pthread_mutex_unlock(&lock);
 }
 
@@ -159,12 +193,25 @@ static status_t record_timer(int device, gpu_stream_t *queue, gpu_event_t **time
   return chg_runtime.backend->event_record(*timer, queue);
 }
 
+static void destroy_timer(gpu_event_t *timer) {
+  if (timer)
+    chg_runtime.backend->event_destroy(timer);
+}
+
+/* If this fails, the first span that is read takes its place. */
 void chg_spans_start_clock(device_t *device) {
+  gpu_event_t *timer = NULL;
+  status_t status = record_timer(device->index, device->setup_stream, &timer);
+  uint64_t now_ns = chg_now_ns();
+  if (status != CHPL_GPU_OK ||
+      chg_runtime.backend->stream_wait(device->setup_stream) != CHPL_GPU_OK) {
+    destroy_timer(timer);
+    return;
+  }
   pthread_mutex_lock(&lock);
-  (void)record_timer(device->index, device->setup_stream, &anchors[device->index].timer);
-  anchors[device->index].ns = chg_now_ns();
+  anchors[device->index].timer = timer;
+  anchors[device->index].ns = now_ns;
   pthread_mutex_unlock(&lock);
-  (void)chg_runtime.backend->stream_wait(device->setup_stream);
 }
 
 static bool is_idle(stream_t *stream) {
@@ -246,8 +293,10 @@ static void stop_timing(span_t *span, interval_t on_host) {
     return;
   pthread_mutex_lock(&lock);
   report_ended(backlog);
-  if (backlog->count > LONGEST_UNASKED_BACKLOG)
-    ask_and_report(backlog, chg_poll);
+  if (backlog->count > LONGEST_UNASKED_BACKLOG && !lane->device->lost) {
+    (void)chg_poll(end_of(backlog, backlog->oldest), &(bool){false});
+    report_ended(backlog);
+  }
   pthread_mutex_unlock(&lock);
 }
 
@@ -273,11 +322,6 @@ void chg_span_end(span_t *span, status_t status) {
   pthread_mutex_lock(&lock);
   give_back(span);
   pthread_mutex_unlock(&lock);
-}
-
-static void destroy_timer(gpu_event_t *timer) {
-  if (timer)
-    chg_runtime.backend->event_destroy(timer);
 }
 
 void chg_spans_release_all(void) {

@@ -29,9 +29,9 @@ static inline status_t chg_span_close(span_t *span, status_t status) {
 
 /* As the device is opened: ties its clock to the host's. */
 void chg_spans_start_clock(device_t *device);
-/* Reports the spans that have ended. */
-void chg_spans_settle(void);
-/* Waits this long for the rest, and then reports them without a time. */
+/* Reports the spans that have ended. Unless it is thorough, it may leave those of a busy stream. */
+void chg_spans_settle(bool is_thorough);
+/* Waits this long for the work so far, and then reports the rest without a time. */
 void chg_spans_settle_all(uint64_t patience_ns);
 void chg_spans_release_all(void);
 

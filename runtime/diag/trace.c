@@ -26,7 +26,6 @@ static struct {
   uint64_t origin_ns;
   track_t first_track;                  /* lower numbers are from an earlier file */
   uint32_t tracks[1 + GPU_MAX_DEVICES]; /* in each group */
-  uint64_t in_use[GPU_MAX_DEVICES], cached[GPU_MAX_DEVICES];
 } trace;
 static track_t last_track;
 
@@ -179,15 +178,10 @@ void chg_trace_error(task_t *task, const chpl_gpu_error_t *error) {
 }
 
 void chg_trace_memory(int device, uint64_t in_use, uint64_t cached) {
-  pthread_mutex_lock(&lock);
-  bool has_changed = trace.in_use[device] != in_use || trace.cached[device] != cached;
-  trace.in_use[device] = in_use;
-  trace.cached[device] = cached;
-  pthread_mutex_unlock(&lock);
-  if (!has_changed || !begin_event("C", NULL, device, chg_now_ns()))
+  if (!begin_event("C", NULL, device, chg_now_ns()))
     return;
-  PRINT(",\"name\":\"memory\",\"args\":{\"in use\":%" PRIu64 ",\"cached\":%" PRIu64,
-        trace.in_use[device], trace.cached[device]);
+  PRINT(",\"name\":\"memory\",\"args\":{\"in use\":%" PRIu64 ",\"cached\":%" PRIu64, in_use,
+        cached);
   end_event();
 }
 

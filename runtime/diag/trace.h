@@ -29,7 +29,6 @@ void chg_trace_work(track_t *track, int device, const work_t *work, interval_t i
 /* The time that the task took to queue the work. */
 void chg_trace_call(task_t *task, const work_t *work, interval_t interval);
 void chg_trace_error(task_t *task, const chpl_gpu_error_t *error);
-/* Writes nothing if the amounts are as they were. */
 void chg_trace_memory(int device, uint64_t in_use, uint64_t cached);
 void chg_trace_wait_since(uint64_t began_ns);
 

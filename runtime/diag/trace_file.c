@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -38,14 +39,27 @@ static int open_alone(char path[PATH_MAX]) {
   return open_uncut(path);
 }
 
+/* Such as /dev/stdout, which the shell may have sent to a file. -1 for any other. */
+static int standard_stream_of(const struct stat *file) {
+  struct stat found;
+  for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+    if (fstat(stream, &found) == 0 && found.st_dev == file->st_dev && found.st_ino == file->st_ino)
+      return stream;
+  return -1;
+}
+
 status_t chg_trace_file_open(const char *path, int rank, trace_file_t *file) {
   char name[PATH_MAX];
   (void)snprintf(name, sizeof name, "%s", path);
   struct stat found;
-  bool is_plain = stat(name, &found) != 0 || S_ISREG(found.st_mode);
+  bool exists = stat(name, &found) == 0, is_regular = exists && S_ISREG(found.st_mode);
+  int stream = is_regular ? standard_stream_of(&found) : -1;
+  bool is_plain = !exists || (is_regular && stream < 0);
   if (is_plain && rank >= 0)
     add_number(name, rank);
-  int descriptor = is_plain ? open_alone(name) : open_uncut(name);
+  int descriptor = is_plain     ? open_alone(name)
+                   : stream < 0 ? open_uncut(name)
+                                : fcntl(stream, F_DUPFD_CLOEXEC, 0);
   if (descriptor >= 0 && (!is_plain || ftruncate(descriptor, 0) == 0)) {
     *file = (trace_file_t){.descriptor = descriptor, .can_seek = is_plain};
     return CHPL_GPU_OK;
@@ -57,7 +71,7 @@ status_t chg_trace_file_open(const char *path, int rank, trace_file_t *file) {
   return CHPL_GPU_ERR_INVALID;
 }
 
-static bool write_at(const trace_file_t *file, uint64_t offset, const char *text, size_t size) {
+static bool write_all(const trace_file_t *file, uint64_t offset, const char *text, size_t size) {
   for (size_t done = 0; done < size;) {
     ssize_t written =
         file->can_seek ? pwrite(file->descriptor, text + done, size - done, (off_t)(offset + done))
@@ -67,6 +81,22 @@ static bool write_at(const trace_file_t *file, uint64_t offset, const char *text
     done += (size_t)MAX(written, 0);
   }
   return true;
+}
+
+/* A pipe without a reader, or a limit on files, sends a signal that would end the program. */
+static bool write_at(const trace_file_t *file, uint64_t offset, const char *text, size_t size) {
+  sigset_t signals, old;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &signals, &old);
+  bool worked = write_all(file, offset, text, size);
+  int reason = errno;
+  if (!worked && (reason == EPIPE || reason == EFBIG))
+    sigtimedwait(&signals, NULL, &(struct timespec){0});
+  pthread_sigmask(SIG_SETMASK, &old, NULL);
+  errno = reason;
+  return worked;
 }
 
 static bool write_ending(const trace_file_t *file, uint64_t offset) {

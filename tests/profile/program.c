@@ -15,10 +15,15 @@ enum { KIB = 1 << 10, MIB = 1 << 20, LINGER_MS = 20, TASKS = 4 };
 
 static int32_t file;
 static int *counter;
+static pthread_barrier_t meeting;
 
 static void require(bool holds, const char *what) {
   if (!holds)
     errx(2, "%s", what);
+}
+
+static void meet(void) {
+  pthread_barrier_wait(&meeting);
 }
 
 static void launch(const char *kernel, void *argument, int32_t line) {
@@ -175,6 +180,130 @@ static void unawaited(void) {
   linger(LINGER_MS, 10);
 }
 
+/* For the CPU only, where the last kernel ends with the process. */
+static void stuck(void) {
+  start();
+  chpl_gpu_set_task_sync(false);
+  linger(LINGER_MS, 10);
+  count_up(5, 11);
+  linger(60000, 12);
+}
+
+static void slow_to_wait(void) {
+  start();
+  count_up(1, 10);
+  chpl_gpu_set_task_sync(false);
+  count_up(1, 11);
+  usleep(10 * LINGER_MS * 1000);
+  require_count(2);
+}
+
+static void clean_up(void) {
+  require_count(3);
+}
+
+static void cleaned_up_at_exit(void) {
+  chpl_gpu_init();
+  require(atexit(clean_up) == 0, "no exit handler");
+  start();
+  count_up(3, 10);
+}
+
+static void start_again(void) {
+  start();
+  chpl_gpu_finalize();
+}
+
+static void restarted_after_the_report(void) {
+  require(atexit(start_again) == 0, "no exit handler");
+  start();
+  count_up(3, 10);
+  chpl_gpu_finalize();
+}
+
+static void *no_thread_ends(void *work) {
+  (*(void (**)(void))work)();
+  for (;;)
+    pause();
+  return NULL;
+}
+
+/* Goes on once each thread has called `meet`. */
+static void start_threads(unsigned count, void (*work)(void)) {
+  static void (*kept)(void);
+  kept = work;
+  pthread_barrier_init(&meeting, NULL, count + 1);
+  for (pthread_t thread; count--;)
+    require(pthread_create(&thread, NULL, no_thread_ends, (void *)&kept) == 0, "no thread");
+  meet();
+}
+
+static void queue_much(void) {
+  chpl_gpu_set_task_sync(false);
+  linger(5 * LINGER_MS, 10);
+  count_up(300, 11);
+  meet();
+}
+
+static void finalized_by_another_task(void) {
+  start();
+  start_threads(1, queue_much);
+  chpl_gpu_finalize();
+}
+
+static void work_for_ever(void) {
+  int *own = on_device(sizeof *own);
+  for (int i = 0;; i++) {
+    if (i == 50)
+      meet();
+    launch("count_up", (void *)&own, 10);
+  }
+}
+
+static void exit_while_others_work(void) {
+  start();
+  start_threads(TASKS, work_for_ever);
+}
+
+static void fail_with_the_others(void) {
+  meet();
+  launch("misspelt", (void *)&counter, 11);
+}
+
+static void dawdle(void) {
+  usleep(10 * LINGER_MS * 1000);
+}
+
+static void fail_together(void) {
+  start();
+  count_up(3, 10);
+  require(atexit(dawdle) == 0, "no exit handler");
+  start_threads(TASKS, fail_with_the_others);
+  pause();
+}
+
+/* A stream of ours plays another library's. */
+static void adopted_stream_is_gone(void) {
+  start();
+  chpl_gpu_stream_t *owner = chpl_gpu_stream_create();
+  chpl_gpu_set_stream(owner);
+  chpl_gpu_set_stream(chpl_gpu_stream_adopt(chpl_gpu_native_stream()));
+  chpl_gpu_set_task_sync(false);
+  count_up(3, 10);
+  chpl_gpu_set_stream(NULL);
+  chpl_gpu_stream_destroy(owner);
+}
+
+static void strided_between_devices(void) {
+  start();
+  char *source = on_device(MIB);
+  chpl_gpu_set_device(1);
+  char *destination = on_device(MIB);
+  chpl_gpu_set_device(0);
+  chpl_gpu_comm_get_strd(1, destination, (size_t[]){64}, 0, 0, source, (size_t[]){128},
+                         (size_t[]){32, 64}, 1, 1, 0, 10, file);
+}
+
 static void restarted(void) {
   for (int round = 0; round < 3; round++) {
     start();
@@ -239,14 +368,30 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } programs[] = {PROGRAM(mixed),     PROGRAM(recorded),
-                  PROGRAM(tasks),     PROGRAM(tasks_on_one_stream),
-                  PROGRAM(streams),   PROGRAM(halt),
-                  PROGRAM(killed),    PROGRAM(halt_without_exit_handlers),
-                  PROGRAM(unawaited), PROGRAM(restarted),
-                  PROGRAM(forked),    PROGRAM(held),
-                  PROGRAM(long_run),  PROGRAM(second_node),
-                  PROGRAM(idle)};
+  } programs[] = {PROGRAM(mixed),
+                  PROGRAM(recorded),
+                  PROGRAM(tasks),
+                  PROGRAM(tasks_on_one_stream),
+                  PROGRAM(streams),
+                  PROGRAM(halt),
+                  PROGRAM(killed),
+                  PROGRAM(halt_without_exit_handlers),
+                  PROGRAM(unawaited),
+                  PROGRAM(restarted),
+                  PROGRAM(forked),
+                  PROGRAM(held),
+                  PROGRAM(long_run),
+                  PROGRAM(second_node),
+                  PROGRAM(idle),
+                  PROGRAM(stuck),
+                  PROGRAM(slow_to_wait),
+                  PROGRAM(cleaned_up_at_exit),
+                  PROGRAM(restarted_after_the_report),
+                  PROGRAM(finalized_by_another_task),
+                  PROGRAM(exit_while_others_work),
+                  PROGRAM(fail_together),
+                  PROGRAM(adopted_stream_is_gone),
+                  PROGRAM(strided_between_devices)};
   (void)setlocale(LC_ALL, "");
   for (size_t i = 0; argc == 2 && i < sizeof programs / sizeof *programs; i++) {
     if (strcmp(argv[1], programs[i].name) == 0) {

@@ -203,6 +203,48 @@ class Watching(unittest.TestCase):
         self.assertGreater(microseconds(self.row(10)["time"]), LINGER_US)
         self.assertEqual(len(work_in(self.events(), 10)), 1)
 
+    def test_work_before_a_kernel_that_never_ends_is_timed_at_exit(self):
+        self.run_program("stuck", CHPL_GPU="cpu")
+        self.assertEqual([line_of(e) for e in work_in(self.events())], [2, 10] + [11] * 5)
+        self.assertEqual(self.row(12)["time"], "-")
+
+    def test_an_exit_handlers_work_is_timed(self):
+        self.run_program("cleaned_up_at_exit")
+        self.assertEqual(len(work_in(self.events(), 3)), 1)
+
+    def test_init_in_a_late_exit_handler_leaves_the_trace_alone(self):
+        self.run_program("restarted_after_the_report", CHPL_GPU="cpu")
+        self.assertEqual(len(work_in(self.events(), 10)), 3)
+
+    def test_finalize_times_the_work_of_other_tasks(self):
+        self.run_program("finalized_by_another_task")
+        self.assertEqual(len(work_in(self.events(), 11)), 300)
+
+    def test_exit_while_other_tasks_work(self):
+        self.run_program("exit_while_others_work", CHPL_GPU="cpu")
+        self.assertGreaterEqual(int(self.row(10)["count"]), 200)
+        self.assertGreaterEqual(len(work_in(self.events(), 10)), 200)
+
+    def test_tasks_that_fail_together_leave_one_profile_and_a_whole_trace(self):
+        self.run_program("fail_together", 1)
+        self.assertEqual((self.row(10)["count"], len(work_in(self.events(), 10))), ("3", 3))
+
+    def test_an_adopted_stream_is_left_alone_at_exit(self):
+        if os.environ.get("CHPL_GPU") != "nvidia":
+            self.skipTest("only CUDA's events outlive their stream, so it needs CHPL_GPU=nvidia")
+        self.run_program("adopted_stream_is_gone")
+        self.assertEqual(len(work_in(self.events(), 10)), 3)
+
+    def test_work_that_checked_mode_holds_back_is_not_charged_for_that(self):
+        self.run_program("slow_to_wait", CHPL_GPU="cpu", CHPL_GPU_CHECK="on")
+        (held,), (following,) = work_in(self.events(), 11), work_in(self.events(), 3)
+        (queued,) = [e for e in self.events() if e.get("cat") == "call" and line_of(e) == 11]
+        self.assertLess(held["dur"], end_of(following) - queued["ts"] - 9 * LINGER_US)
+
+    def test_a_strided_copy_between_devices_is_timed_where_it_ends(self):
+        self.run_program("strided_between_devices", CHPL_GPU="cpu", CHPL_RT_NUM_GPUS_PER_LOCALE="2")
+        self.assertEqual(self.row(10)["device"], "1")
+
     def test_both_go_on_after_finalize_and_init(self):
         self.run_program("restarted")
         self.assertEqual((self.row(10)["count"], len(work_in(self.events(), 10))), ("12", 12))
@@ -246,6 +288,25 @@ class Watching(unittest.TestCase):
         self.run_program("restarted", CHPL_GPU="cpu", CHPL_GPU_TRACE="/dev/stdout")
         self.assertEqual(len(work_in(trace_format.read(self.out), 10)), 12)
 
+    def test_a_pipe_that_loses_its_reader_ends_the_trace_and_not_the_program(self):
+        reader, writer = os.pipe()
+        options = self.options(CHPL_GPU="cpu", CHPL_GPU_TRACE=f"/dev/fd/{writer}")
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "pass_fds": [writer]}
+        with subprocess.Popen([PROGRAM, "long_run"], **pipes, **options) as program:
+            os.close(writer)
+            os.read(reader, 1)
+            os.close(reader)
+            self.assertIn(b"warning: the trace ends here", program.stderr.read())
+        self.assertEqual(program.returncode, 0)
+
+    def test_standard_output_that_is_a_file_keeps_its_text(self):
+        (self.folder / "log").write_bytes(b"earlier\n")
+        options = self.options(CHPL_GPU="cpu", CHPL_GPU_PROFILE="", CHPL_GPU_TRACE="/dev/stdout")
+        with open(self.folder / "log", "ab") as log:
+            subprocess.run([PROGRAM, "restarted"], stdout=log, timeout=120, check=True, **options)
+        earlier, _, trace = (self.folder / "log").read_bytes().partition(b"\n")
+        self.assertEqual((earlier, len(work_in(trace_format.read(trace), 10))), (b"earlier", 12))
+
     def test_a_file_that_cannot_be_written_is_an_error_at_init(self):
         for path, reason in [("no/run.json", "No such"), (".", "directory"), ("/dev/full", "space")]:
             self.run_program("idle", 1, CHPL_GPU="cpu", CHPL_GPU_TRACE=path)
@@ -253,7 +314,6 @@ class Watching(unittest.TestCase):
 
     def test_a_full_disk_ends_the_trace_and_not_the_program(self):
         def limit_files():
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (8 * MIB, 8 * MIB))
 
         self.run_program("long_run", before=limit_files, CHPL_GPU="cpu")
@@ -264,6 +324,8 @@ class Watching(unittest.TestCase):
     def test_memory_stays_bounded_when_a_program_never_waits(self):
         if os.environ.get("SANITIZERS"):
             self.skipTest("a sanitizer's allocator hides the heap's size")
+        if "tests/doubles/" in os.environ.get("LD_LIBRARY_PATH", ""):
+            self.skipTest("a driver double's own queue grows without limit")
         for check in ("off", "on"):
             self.run_program("long_run", CHPL_GPU_TRACE="/dev/null", CHPL_GPU_CHECK=check)
             sizes = [int(size) for size in self.out.split()]

@@ -14,7 +14,7 @@ SWEEPS = %D%/cpu-allocations
 
 if BUILD_SHARED
 if HAVE_CUDA
-SWEEPS += %D%/cuda-allocations %D%/cuda-calls %D%/cuda-calls-fatal
+SWEEPS += %D%/cuda-allocations %D%/cuda-calls %D%/cuda-calls-fatal %D%/cuda-calls-traced
 endif
 if HAVE_ROCM
 SWEEPS += %D%/hip5-calls %D%/hip6-allocations %D%/hip6-calls %D%/hip7-calls-fatal
@@ -25,6 +25,8 @@ SWEEP_CUDA = CHPL_GPU=nvidia CUDA_VISIBLE_DEVICES=0 \
 %D%/cuda-allocations: SWEEP = $(SWEEP_CUDA) CHPL_GPU_MEM_STRATEGY=unified_memory
 %D%/cuda-calls: SWEEP = $(SWEEP_CUDA) CHPL_GPU_SYNC=off
 %D%/cuda-calls-fatal: SWEEP = $(SWEEP_CUDA) GPU_DOUBLE_FAIL_WITH=700
+%D%/cuda-calls-traced: SWEEP = $(SWEEP_CUDA) CHPL_GPU_SYNC=off CHPL_GPU_PROFILE=on \
+  CHPL_GPU_TRACE=/dev/null
 sweep_hip = CHPL_GPU=amd HIP_VISIBLE_DEVICES=0 \
   LD_LIBRARY_PATH="$(abs_top_builddir)/tests/doubles/hip/$(1)/.libs"
 %D%/hip5-calls: SWEEP = $(call sweep_hip,5)

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "runtime/core/task.h"
 #include "runtime/diag/observers.h"
 #include "runtime/memory/cache.h"
 
@@ -45,7 +46,8 @@ static status_t open_device(device_t *device) {
   return status;
 }
 
-status_t chg_device_use(const task_t *task, int index, device_t **device) {
+__attribute__((noinline)) static status_t check_and_open(const task_t *task, int index,
+                                                         device_t **device) {
   TRY(chg_device_find(task, index, device));
   if ((*device)->open)
     return chg_device_require_alive(*device);
@@ -53,6 +55,12 @@ status_t chg_device_use(const task_t *task, int index, device_t **device) {
   status_t status = (*device)->open ? CHPL_GPU_OK : open_device(*device);
   pthread_mutex_unlock(&opening);
   return status;
+}
+
+status_t chg_device_use(const task_t *task, int index, device_t **device) {
+  *device = chg_is_running() && !task->is_stand_in ? chg_device_at(index) : NULL;
+  return *device && (*device)->open && !(*device)->lost ? CHPL_GPU_OK
+                                                        : check_and_open(task, index, device);
 }
 
 status_t chg_device_result(device_t *device, status_t status) {

@@ -98,8 +98,7 @@ static handler_t handler_of(const task_errors_t *errors) {
   return handler.function ? handler : (handler_t){.function = print_and_exit};
 }
 
-/* Out of line, so that a call that works does not pay for its registers. */
-__attribute__((cold, noinline)) static void raise_noted(task_t *task, status_t code) {
+__attribute__((cold)) static void raise_noted(task_t *task, status_t code) {
   task_errors_t *errors = &task->errors;
   const failure_t *noted = &errors->noted;
   site_t site = noted->kernel ? noted->launch : task->site;
@@ -122,19 +121,8 @@ __attribute__((cold, noinline)) static void raise_noted(task_t *task, status_t c
     handler.function(&errors->raised, handler.user);
 }
 
-task_t *chg_enter(int32_t ln, int32_t fn) {
-  task_t *task = chg_task_current();
-  if (task->depth++ == 0)
-    task->site = (site_t){ln, fn};
-  return task;
-}
-
-status_t chg_leave(task_t *task, status_t status) {
-  if (--task->depth) {
-    if (status != CHPL_GPU_OK)
-      task->inner_status = status;
-    return status;
-  }
+/* Out of line, so that a call that works, unwatched, does not pay for its registers. */
+__attribute__((noinline)) static status_t leave_outermost(task_t *task, status_t status) {
   if (chg_checking)
     chg_check_settle();
   if (task->is_stand_in)
@@ -146,6 +134,17 @@ status_t chg_leave(task_t *task, status_t status) {
   else if (chg_tracing)
     chg_observers_note_call(task, NULL);
   return status;
+}
+
+status_t chg_leave(task_t *task, status_t status) {
+  if (--task->depth) {
+    if (status != CHPL_GPU_OK)
+      task->inner_status = status;
+    return status;
+  }
+  if (status == CHPL_GPU_OK && !chg_checking && !chg_tracing && !task->is_stand_in)
+    return CHPL_GPU_OK;
+  return leave_outermost(task, status);
 }
 
 void chpl_gpu_set_error_handler(chpl_gpu_error_handler_t handler, void *user) {

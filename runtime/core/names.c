@@ -12,11 +12,26 @@ enum { BUCKETS = 1 << 15, COMPARED_LENGTH = 128 };
 static _Atomic(name_t *) buckets[BUCKETS];
 static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
 
+static uint64_t stir(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 32;
+}
+
+/* A word at a time, since every launch by name comes here, and compilers' names are long. */
 static _Atomic(name_t *) *bucket_of(const char *text) {
-  uint32_t hash = 0;
-  for (; *text; text++)
-    hash = hash * 33 + (unsigned char)*text;
-  return &buckets[hash % BUCKETS];
+  size_t length = strlen(text);
+  uint64_t hash = length, word = 0;
+  if (length < sizeof word) {
+    for (; *text; text++)
+      word = word << 8 | (unsigned char)*text;
+  } else {
+    for (size_t at = 0; at + sizeof word < length; at += sizeof word) {
+      memcpy(&word, text + at, sizeof word);
+      hash = stir(hash, word);
+    }
+    memcpy(&word, text + length - sizeof word, sizeof word);
+  }
+  return &buckets[stir(stir(hash, word), 0) % BUCKETS];
 }
 
 name_t *chg_name_find(const char *text) {

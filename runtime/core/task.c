@@ -67,7 +67,7 @@ task_t *chg_task_existing(void) {
   return task;
 }
 
-task_t *chg_task_current(void) {
+__attribute__((noinline)) static task_t *find_or_make_task(void) {
   void **slot = task_slot();
   task_t *task = slot ? *slot : task_of_thread();
   if (!task) {
@@ -78,6 +78,23 @@ task_t *chg_task_current(void) {
       task->is_stand_in = true;
   }
   forget_stale_lanes(task);
+  return task;
+}
+
+static inline task_t *current_task(void) {
+  task_t *task = chg_hooks.task_slot ? NULL : watched_task;
+  return task && task->generation == chg_runtime.generation ? task : find_or_make_task();
+}
+
+/* These two are out of line for the same reason as task_of_thread. */
+__attribute__((noinline)) task_t *chg_task_current(void) {
+  return current_task();
+}
+
+__attribute__((noinline)) task_t *chg_enter(int32_t ln, int32_t fn) {
+  task_t *task = current_task();
+  if (task->depth++ == 0)
+    task->site = (site_t){ln, fn};
   return task;
 }
 

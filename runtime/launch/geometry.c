@@ -22,6 +22,7 @@ static void pick_block(const request_t *request, const gpu_device_info_t *device
 
 static status_t take_block(const int block[3], const gpu_device_info_t *device, launch_t *launch) {
   uint64_t threads = 1;
+#pragma GCC unroll 3
   for (int d = 0; d < 3; d++) {
     REQUIRE(block[d] >= 1 && (uint32_t)block[d] <= device->max_block[d],
             "the block size of kernel '%s' is %d in %c, but must be from 1 to %u", launch->kernel,
@@ -41,6 +42,7 @@ static status_t plan_grid(const request_t *request, const gpu_device_info_t *dev
                           launch_t *launch) {
   /* Only our own kernels can be told where their part of a grid starts. */
   bool can_split = launch->binding->module->code->ours;
+#pragma GCC unroll 3
   for (int d = 0; d < 3; d++) {
     uint64_t extent = (uint64_t)request->extent[d];
     uint64_t blocks =

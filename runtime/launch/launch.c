@@ -40,24 +40,34 @@ static uint32_t signal_blocks(const launch_t *launch) {
   return (uint32_t)blocks;
 }
 
-static status_t queue_parts(lane_t *lane, const launch_t *launch, launch_state_t *state) {
-  gpu_launch_t part = chg_launch_for_backend(launch, launch->binding->functions[0]);
+static inline status_t queue_part(lane_t *lane, const launch_t *launch, launch_state_t *state,
+                                  const gpu_launch_t *part) {
+  gpu_stream_t *queue = chg_lane_begin(lane);
+  state->ticket = lane->last;
+  memcpy(launch->params, state, sizeof *state);
+  return chg_lane_end(lane, chg_launch_part(queue, launch, part));
+}
+
+__attribute__((cold)) static status_t queue_parts(lane_t *lane, const launch_t *launch,
+                                                  launch_state_t *state, gpu_launch_t *part) {
   for (int carried = 0; carried < 3;) {
     for (int d = 0; d < 3; d++)
-      part.grid[d] = MIN(launch->grid[d] - state->block_offset[d],
-                         chg_grid_limit(&lane->device->info, d, launch->block[d]));
-    gpu_stream_t *queue = chg_lane_begin(lane);
-    state->ticket = lane->last;
-    memcpy(launch->params, state, sizeof *state);
-    TRY(chg_lane_end(lane, chg_launch_part(queue, launch, &part)));
+      part->grid[d] = MIN(launch->grid[d] - state->block_offset[d],
+                          chg_grid_limit(&lane->device->info, d, launch->block[d]));
+    TRY(queue_part(lane, launch, state, part));
     for (carried = 0; carried < 3; carried++) {
-      state->block_offset[carried] += part.grid[carried];
+      state->block_offset[carried] += part->grid[carried];
       if (state->block_offset[carried] < launch->grid[carried])
         break;
       state->block_offset[carried] = 0;
     }
   }
   return CHPL_GPU_OK;
+}
+
+static inline bool fits(const gpu_device_info_t *info, const launch_t *launch, int d) {
+  return launch->grid[d] <= info->max_grid[d] &&
+         (uint64_t)launch->grid[d] * launch->block[d] <= info->max_grid_threads;
 }
 
 status_t chg_launch_queue_ours(lane_t *lane, const launch_t *launch, bool *signals) {
@@ -72,7 +82,11 @@ status_t chg_launch_queue_ours(lane_t *lane, const launch_t *launch, bool *signa
                           .signal_blocks = signal_blocks(launch),
                           .grid = {launch->grid[0], launch->grid[1], launch->grid[2]}};
   *signals = state.signal_blocks != 0;
-  return queue_parts(lane, launch, &state);
+  const gpu_device_info_t *info = &lane->device->info;
+  gpu_launch_t whole = chg_launch_for_backend(launch, launch->binding->functions[0]);
+  return fits(info, launch, 0) && fits(info, launch, 1) && fits(info, launch, 2)
+             ? queue_part(lane, launch, &state, &whole)
+             : queue_parts(lane, launch, &state, &whole);
 }
 
 status_t chg_launch_queue(lane_t *lane, const launch_t *launch, bool *signals) {

@@ -8,7 +8,7 @@
 
 /* Code that is too new is tried last, so that loading it says why it cannot run. Each feature that
  * a target states adds 1, since such code is the faster. */
-enum { RANK_TOO_NEW = 1, RANK_UNSEEN = 2, RANK_GENERIC = 8, RANK_EXACT = 16 };
+enum { RANK_TOO_NEW = 1, RANK_GENERIC = 8, RANK_EXACT = 16 };
 
 /* 0 for what is not a bare code object. */
 static int version_of(const code_t *code) {
@@ -71,8 +71,6 @@ static int rank_processor(const char *device, const char *target) {
 int chg_amd_rank_code(int device, const code_t *code) {
   if (code->format != CODE_HSACO)
     return 0;
-  if (!*code->target)
-    return RANK_UNSEEN; /* only HIP can tell */
   const char *has = chg_amd_target(device);
   int rank = rank_processor(has, code->target);
   for (const char *at = strchr(code->target, ':'); at && rank; at = strchr(at + 1, ':'))

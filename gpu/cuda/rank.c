@@ -7,7 +7,7 @@
 #include "gpu/cuda/operations.h"
 
 /* Machine code needs no compiling, so any beats all PTX. Then newer wins, then more specific. */
-enum { RANK_UNSEEN = 1, RANK_PTX = 1 << 12, RANK_CUBIN = 1 << 16, NEWEST_TARGET = 999 };
+enum { RANK_PTX = 1 << 12, RANK_CUBIN = 1 << 16, NEWEST_TARGET = 999 };
 
 /* `target` starts with one such as "sm_90a" or "compute_100f". */
 static int rank_target(const cuda_device_t *device, const char *target) {
@@ -31,8 +31,6 @@ static int rank_target(const cuda_device_t *device, const char *target) {
 int chg_cuda_rank_code(int device, const code_t *code) {
   if (code->format != CODE_PTX && code->format != CODE_CUBIN && code->format != CODE_FATBIN)
     return 0;
-  if (!*code->target)
-    return RANK_UNSEEN; /* only the driver can tell */
   int best = 0;
   for (const char *target = code->target; *target; target += strcspn(target, ", ")) {
     target += strspn(target, ", ");

@@ -112,7 +112,8 @@ static status_t keep_path(const setting_t *setting, const char *raw, setting_val
 static status_t parse(const setting_t *setting, const char *raw, setting_value_t *value) {
   char text[LONGEST_TEXT];
   bool is_path = setting->parse == parse_path;
-  if ((!tidy(raw, text) && !is_path) || !setting->parse(setting, text, &value->number))
+  bool takes_any_text = is_path || setting->parse == chg_parse_presence;
+  if ((!tidy(raw, text) && !takes_any_text) || !setting->parse(setting, text, &value->number))
     return chg_fail(CHPL_GPU_ERR_INVALID, "%s is '%.200s', but it accepts: %s", setting->name, raw,
                     setting->accepts);
   if (is_path)

@@ -7,6 +7,7 @@ function text(raw) {
 function amount(job, side,   value, unit) {
   value = field[job, side] + 0
   unit = field[job, "unit"]
+  if (unit == "calls") return value " calls"
   if (unit == "us" && value < 1) return three_digits(1000 * value) " ns"
   if (unit == "us" && value >= 1000) return three_digits(value / 1000) " ms"
   return three_digits(value) " " (unit == "us" ? "µs" : unit)

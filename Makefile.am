@@ -64,6 +64,9 @@ CLEANFILES =
 LINT_CPPFLAGS =
 EXTRA_DIST = docs .clang-format .clang-tidy tests/.clang-tidy tests/leaks.supp \
   $(KERNEL_FILES) $(CUDA_FILES)
+# EXTRA_DIST leaves out what a false conditional added, and a dist_ variable does not. So every
+# configuration makes the same tarball. Automake drops repeated words here, `$(addprefix` too.
+dist_noinst_DATA = $(EXTRA_DIST)
 
 lib_LTLIBRARIES = libchplgpu.la
 libchplgpu_la_SOURCES = gpu/backend.h gpu/code.h gpu/kernel_abi.h

@@ -7,6 +7,8 @@ check_DATA += %D%/kernels.gpu.o
 
 dist_check_SCRIPTS += %D%/snippets %D%/links %D%/names %D%/figures
 TESTS += %D%/snippets %D%/links %D%/names %D%/figures
-EXTRA_DIST += $(addprefix %D%/,doubling.c fragment.h links.awk program.mlir split.awk verbs.sh)
+EXTRA_DIST += %D%/doubling.c %D%/fragment.h %D%/links.awk %D%/program.mlir %D%/split.awk \
+  %D%/verbs.sh
 dist_noinst_SCRIPTS += bench/figures/update
-EXTRA_DIST += $(addprefix bench/figures/,chart.awk headlines.csv rows.awk tables.awk)
+EXTRA_DIST += bench/figures/chart.awk bench/figures/headlines.csv bench/figures/rows.awk \
+  bench/figures/tables.awk

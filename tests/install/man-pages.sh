@@ -11,6 +11,8 @@ for name in chpl-gpu-cc chpl-gpu-info; do
   [[ $("$top_builddir/$name" --version) == "$name $version" ]] || fail "$name --version"
   "$top_builddir/$name" --help >help
   has help "^Usage: $name "
+  ! "$top_builddir/$name" --help >/dev/full 2>log || fail "$name hides that it could not write"
+  has log 'cannot write'
 
   groff -man -ww -Tascii -P-cbou -rHY=0 "$top_builddir/man/$name.1" >page 2>log
   [[ ! -s log ]] || fail "the page of $name has warnings: $(cat log)"

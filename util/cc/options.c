@@ -62,6 +62,8 @@ static const char *const ignored[] = {"-c",
                                       "-fprofile-*",
                                       "-ftest-coverage",
                                       NULL};
+/* How clang is told of a GPU. They are among the ignored, which should not go unnoticed. */
+static const char *const gpu_as_host[] = {"-m*=sm_*", "-m*=compute_*", "-m*=gfx*", NULL};
 static const char *const for_clang[] = {"-W*",   "-w",         "-f*", "-std=*",
                                         "-ansi", "-pedantic*", "-MP", NULL};
 static const char *const for_clang_with_value[] = {
@@ -183,8 +185,12 @@ static void take_option(parser_t *parser) {
   bool *sanitize = &parser->options->lowering.sanitize_address;
   if (chg_is_among(argument, "--help -h --version")) {
     fputs(argument[2] == 'v' ? "chpl-gpu-cc " PACKAGE_VERSION "\n" : usage, stdout);
+    if (fflush(stdout) != 0 || ferror(stdout))
+      chg_die("cannot write to standard output");
     exit(0);
   }
+  if (matches(argument, gpu_as_host))
+    fprintf(stderr, "chpl-gpu-cc: warning: %s is ignored; --arch names a GPU\n", argument);
   if (chg_is_among(argument, "-O -O0 -O1 -O2 -O3 -Os -Oz -Og -Ofast"))
     parser->level = argument;
   else if (strcmp(argument, "--code-only") == 0)

@@ -281,8 +281,7 @@ void *chpl_gpu_alloc(chpl_gpu_ptr_kind_t kind, int device, size_t size, size_t a
 /* Ordered after this task's own work. Also takes a block from the vendor's allocator. */
 void chpl_gpu_mem_free(void *block, int32_t ln, int32_t fn);
 
-/* The pool. mem_reserve fills a device's cache of array memory, and mem_trim empties every cache.
- */
+/* The pool: mem_reserve fills a device's cache of array memory; mem_trim empties every cache. */
 chpl_gpu_status_t chpl_gpu_mem_reserve(int device, size_t size);
 void chpl_gpu_mem_trim(void);
 /* Packs these blocks and updates the pointers. If it fails, they are all still valid. */
@@ -419,8 +418,9 @@ bool chpl_gpu_can_reduce(void);
 bool chpl_gpu_can_sort(void);
 
 /* Chapel's forms, for each X(name, T) below:
- *   void chpl_gpu_{sum,min,max,minloc,maxloc}_reduce_<name>(void *data, int n, void *val, int
- * *idx); void chpl_gpu_sort_keys_<name>(T *in, T *out, int n); */
+ *   void chpl_gpu_<op>_reduce_<name>(void *data, int n, void *val, int *idx);
+ *   void chpl_gpu_sort_keys_<name>(T *in, T *out, int n);
+ * where <op> is sum, min, max, minloc or maxloc. */
 /* clang-format off */
 #define CHPL_GPU_FOR_EACH_TYPE(X) \
   X(chpl_bool, bool) X(int8_t, int8_t) X(int16_t, int16_t) X(int32_t, int32_t) X(int64_t, int64_t) \

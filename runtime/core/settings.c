@@ -51,7 +51,7 @@ const setting_t chg_setting_table[SETTING_COUNT] = {
     [SETTING_PROFILE] = {"CHPL_GPU_PROFILE", "off", "off, on",
                          "prints the time of kernels and copies by source line at exit",
                          chg_parse_switch},
-    [SETTING_TRACE] = {"CHPL_GPU_TRACE", "none", "none, on, or a file",
+    [SETTING_TRACE] = {"CHPL_GPU_TRACE", "off", "off, on, or a file",
                        "writes a timeline for Perfetto; on is chpl-gpu-trace.json", parse_path},
     [SETTING_MEM_LIMIT] = {"CHPL_GPU_MEM_LIMIT", "none", "none, or a size such as 512M or 2 GiB",
                            "the most device and unified memory held per device", chg_parse_size},

@@ -28,6 +28,9 @@ has k.o '\.target sm_80'
 lacks k.o '\.target sm_70'
 builds --arch cpu k.c
 lacks k.o '\.target'
+"$tool" -mcpu=gfx1201 -march=native --arch cpu k.c 2>log
+has log 'warning: -mcpu=gfx1201 is ignored; --arch'
+lacks log native
 
 # What build systems pass.
 mkdir inc system

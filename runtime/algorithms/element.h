@@ -6,13 +6,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
 /* For functions that are quick only where their widths are constants. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+/* What goes to a kernel has a member `zero` in place of padding, whose stale bytes could make half
+ * of something that looks like a pointer. */
 typedef struct {
   uint64_t flip;                /* the sign bit, if there is one; inverted for a falling order */
   uint64_t magnitude, infinity; /* a real's other bits, and its infinity; 0 for an integer */
   uint32_t width;               /* 1, 2, 4 or 8 bytes */
+  uint32_t zero;
 } element_t;
 
 SPECIALISED uint64_t wrapped(uint64_t bits, uint32_t width) {
@@ -23,7 +29,7 @@ SPECIALISED element_t with_width(element_t element, uint32_t width) {
   bool may_be_real = width >= sizeof(float);
   return (element_t){wrapped(element.flip, width),
                      may_be_real ? wrapped(element.magnitude, width) : 0,
-                     may_be_real ? wrapped(element.infinity, width) : 0, width};
+                     may_be_real ? wrapped(element.infinity, width) : 0, width, 0};
 }
 
 /* Runs the statement with `fixed`, a copy of the element whose width is a constant. */
@@ -82,5 +88,7 @@ SPECIALISED uint64_t key_of(element_t element, uint64_t bits) {
 SPECIALISED uint64_t bits_of(element_t element, uint64_t key) {
   return mirrored(element, key ^ element.flip);
 }
+
+#pragma GCC diagnostic pop
 
 #endif

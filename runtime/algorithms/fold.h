@@ -5,13 +5,16 @@
 
 #include "runtime/algorithms/element.h"
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
 /* A maximum is the least key of a falling order. */
 enum { FOLD_ADD, FOLD_ADD_REAL, FOLD_LEAST };
 
 typedef struct {
   element_t element;
   uint64_t identity; /* a term */
-  uint32_t kind;
+  uint32_t kind, zero;
 } fold_t;
 
 /* Runs the statement with `fixed`, a copy of the fold whose kind and width are constants. */
@@ -19,7 +22,7 @@ typedef struct {
 #define FOLD_CASE(fold, kind, width, statement)                                                    \
   case kind * 8 + width: {                                                                         \
     const fold_t fixed = {with_width((fold).element, width), wrapped((fold).identity, width),      \
-                          kind};                                                                   \
+                          kind, 0};                                                                \
     statement;                                                                                     \
   } break;
 #define WITH_FIXED_FOLD(fold, statement)                                                           \
@@ -139,5 +142,7 @@ typedef struct {
   uint32_t is_exclusive;
   uint64_t chunk; /* as in the reduction that filled the posts */
 } scan_job_t;
+
+#pragma GCC diagnostic pop
 
 #endif

@@ -5,6 +5,9 @@
 
 #include "runtime/algorithms/element.h"
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, MOST_PASSES = 8 };
 
 /* Moves the negative NaNs from the bottom of the order to the top. */
@@ -69,7 +72,7 @@ enum {
 typedef struct {
   uint64_t starts[MOST_PASSES][DIGITS]; /* of each digit in the pass's output */
   uint64_t carried[2][DIGITS];          /* the same for the next portion */
-  uint32_t next_tile;
+  uint32_t next_tile, zero;
 } sort_tables_t;
 
 typedef struct {
@@ -88,7 +91,7 @@ typedef struct {
   uint32_t *next_tile;
   uint32_t (*words)[DIGITS]; /* of each tile */
   /* Given the constant, the compiler picks three instructions for each bit in place of one. */
-  uint32_t all_ones;
+  uint32_t all_ones, zero;
 } tile_sort_job_t;
 
 /* ---- Values of other sizes ----
@@ -100,7 +103,9 @@ typedef struct {
   const void *in;
   void *out;
   uint64_t words; /* in a value */
-  uint32_t word_width;
+  uint32_t word_width, zero;
 } gather_job_t;
+
+#pragma GCC diagnostic pop
 
 #endif

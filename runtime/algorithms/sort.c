@@ -95,7 +95,8 @@ static status_t sort_tiles(call_t *call, plan_t *plan) {
                              tables->carried[first / portion % 2],
                              &tables->next_tile,
                              words + first / tile,
-                             UINT32_MAX};
+                             UINT32_MAX,
+                             0};
       job.sort.n = MIN(portion, whole->n - first);
       job.sort.keys_in = (const char *)job.sort.keys_in + first * whole->key.width;
       if (whole->value_width)
@@ -148,8 +149,8 @@ static status_t sort_places_and_gather(call_t *call, sort_job_t job, size_t valu
   uint32_t word_width = (uint32_t)(bits & -bits);
   char *places;
   TRY(chg_call_scratch(call, job.n * sizeof(uint64_t), &places));
-  gather_job_t values = {(void *)places,          job.n,     job.values_in, job.values_out,
-                         value_size / word_width, word_width};
+  gather_job_t values = {
+      (void *)places, job.n, job.values_in, job.values_out, value_size / word_width, word_width, 0};
   TRY(keep_apart(call, &values.in, values.out, job.n * value_size));
   TRY(launch_for_each(call, &number, job.n, &values));
   job.values_in = job.values_out = places;

@@ -5,7 +5,7 @@
 /* clang-format off */
 #define UNSIGNED(T) {.width = sizeof(T)}
 #define SIGNED(T) {.flip = SIGN(T), .width = sizeof(T)}
-#define REAL(T, infinity) {SIGN(T), SIGN(T) - 1, infinity, sizeof(T)}
+#define REAL(T, infinity) {SIGN(T), SIGN(T) - 1, infinity, sizeof(T), 0}
 /* clang-format on */
 
 static const element_t elements[] = {
@@ -34,7 +34,7 @@ status_t chg_fold_of(chpl_gpu_op_t op, chpl_gpu_type_t type, fold_t *fold) {
   TRY(chg_element_of(type, &element));
   bool is_bool = type == CHPL_GPU_TYPE_BOOL;
   if (op == CHPL_GPU_OP_SUM && !is_bool) {
-    *fold = (fold_t){element, 0, element.infinity ? FOLD_ADD_REAL : FOLD_ADD};
+    *fold = (fold_t){element, 0, element.infinity ? FOLD_ADD_REAL : FOLD_ADD, 0};
     return CHPL_GPU_OK;
   }
   uint64_t all_ones = wrapped(UINT64_MAX, element.width);
@@ -43,6 +43,6 @@ status_t chg_fold_of(chpl_gpu_op_t op, chpl_gpu_type_t type, fold_t *fold) {
     element.flip ^= all_ones;
   else if (is_bool)
     last_key = true;
-  *fold = (fold_t){element, last_key, FOLD_LEAST};
+  *fold = (fold_t){element, last_key, FOLD_LEAST, 0};
   return CHPL_GPU_OK;
 }

@@ -67,7 +67,7 @@ static void code_is_ranked_by_compatibility(void) {
                                            "compute_90", "compute_70",   ""};
   for (size_t i = 1; i < sizeof best_first / sizeof *best_first; i++)
     assert_true(rank(best_first[i - 1]) > rank(best_first[i]));
-  assert_int_equal(rank(""), 1);
+  assert_int_equal(rank(""), 0);
   static const char *const useless[] = {
       "sm_90",       "sm_100a", "sm_104", "sm_120", "compute_90a",
       "compute_120", "sm_",     "sm_-1",  "lto_90", "sm_99999999999999999999"};

@@ -95,8 +95,9 @@ static void code_is_ranked_by_processor_and_features(void) {
   describe_a("gfx942:sramecc+:xnack-");
   static const char *const order[] = {"gfx942:sramecc+:xnack-",  "gfx942:xnack-",  "gfx942",
                                       "gfx9-4-generic:sramecc+", "gfx9-4-generic", ""};
-  for (size_t i = 0; i < sizeof order / sizeof *order; i++)
-    assert_true(rank(order[i]) > (*order[i] ? rank(order[i + 1]) : 0));
+  for (size_t i = 1; i < sizeof order / sizeof *order; i++)
+    assert_true(rank(order[i - 1]) > rank(order[i]));
+  assert_int_equal(rank(""), 0);
   static const char *const misfits[] = {"gfx942:xnack+",
                                         "gfx942:sramecc-:xnack-",
                                         "gfx942:xnack",

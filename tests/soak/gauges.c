@@ -10,13 +10,8 @@
 
 #include "tests/soak/soak.h"
 
-enum { UNREAD = -1, LARGE_BLOCK = 64 * KIB };
-
-/* What is known to stay of an unregistered image: the runtime's handles, for ever, and the record
- * that NVIDIA's driver loses of its kernel, until the context ends. */
-enum { BYTES_PER_OLD_IMAGE = 192, NVIDIAS_BYTES_PER_OLD_KERNEL = 900 };
+enum { UNREAD = -1, BYTES_PER_OLD_IMAGE = 192, LARGE_BLOCK = 64 * KIB };
 static _Atomic int64_t unregistered_images;
-static int64_t unregistered_in_earlier_lives;
 
 void count_unregistered_image(void) {
   unregistered_images++;
@@ -70,8 +65,6 @@ void fill_malloc_cache(void) {
 static int64_t small_blocks(const char *unused) {
   (void)unused;
   int64_t kept = unregistered_images * BYTES_PER_OLD_IMAGE;
-  if (strcmp(chpl_gpu_backend_name(), "nvidia") == 0)
-    kept += (unregistered_images - unregistered_in_earlier_lives) * NVIDIAS_BYTES_PER_OLD_KERNEL;
   return SANITIZED || on_a_double() ? UNREAD : ((int64_t)mallinfo2().uordblks - kept) / KIB;
 }
 
@@ -166,8 +159,6 @@ static int64_t floors[SERIES_COUNT][COUNT(gauges)][WINDOWS];
 void read_gauges(series_t series) {
   static int readings[SERIES_COUNT];
   int round = readings[series]++;
-  if (series == ACROSS_FINALIZES)
-    unregistered_in_earlier_lives = unregistered_images;
   chpl_gpu_mem_trim();
   fill_malloc_cache();
   for (size_t i = 0; i < COUNT(gauges); i++) {

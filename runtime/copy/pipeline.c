@@ -10,7 +10,9 @@
 enum {
   PIECES = 4, /* in a mid-size transfer, so that the host and the device work at once */
   SMALLEST_PIECE = 128 << 10,
-  WINDOW = 4,
+  /* A download is half as fast with four, whose bytes are still in the cores' caches when the
+   * device comes to write them again. */
+  WINDOW = 8,
   WATCH_NS = 25000,
   UNWRITTEN = 0xa7, /* a byte that is rare in numbers and text */
 };

@@ -5,7 +5,7 @@
 #include "runtime/core/wait.h"
 #include "runtime/memory/block.h"
 
-enum { STAGES_PER_DEVICE = 16 };
+enum { STAGES_PER_DEVICE = 32 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static stage_t stages[GPU_MAX_DEVICES][STAGES_PER_DEVICE];

@@ -15,11 +15,11 @@ static uint8_t *numbered_bytes(size_t size) {
 }
 
 TEST(pageable_copies_of_every_magnitude_arrive_whole) {
-  const size_t most = 17 * (size_t)MIB;
+  const size_t most = 34 * (size_t)MIB; /* more pieces than a download has buffers */
   const uint8_t *source = numbered_bytes(most + 64);
   uint8_t *array = memory_of_kind(CHPL_GPU_PTR_DEVICE, 0, most + 64);
   uint8_t *back = host_memory(most + 65);
-  for (int halvings = 10; halvings >= 0; halvings -= halvings > 4 ? 1 : 2) {
+  for (int halvings = 11; halvings >= 0; halvings -= halvings > 4 ? 1 : 2) {
     size_t n = (most >> halvings) - random_below(100);
     const uint8_t *src = source + random_below(64);
     uint8_t *middle = array + random_below(64);

@@ -110,7 +110,7 @@ void chg_task_forget_if_ended(task_t *task) {
       !task->depth) {
     chg_config_drop_spare(task);
     *slot = NULL;
-    free(task);
+    free(task); /* NOLINT(clang-analyzer-unix.Malloc): a thread's own task is never in a slot */
   }
 }
 

@@ -84,7 +84,8 @@ TEST(auto_warns_once_when_it_falls_to_the_cpu) {
                       defaults);
   const char *wordy = "CHPL_GPU_NO_CPU_MODE_WARNING=the login nodes of this cluster have no GPU, "
                       "and everybody who works there knows it";
-  assert_string_equal(run_cleanly("show_settings", ONLY("CHPL_GPU=auto", NO_GPUS, wordy)), defaults);
+  assert_string_equal(run_cleanly("show_settings", ONLY("CHPL_GPU=auto", NO_GPUS, wordy)),
+                      defaults);
   outcome = run_program("show_settings", ONLY("CHPL_GPU=nvidia", NO_GPUS));
   assert_mentions(outcome.err, STRINGS("error", "nvidia"));
   assert_int_equal(outcome.status, 1);

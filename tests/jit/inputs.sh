@@ -35,6 +35,16 @@ only_on_the_cpu 'cannot have an ifunc' '%passed = call i64 @f(i64 %value)' \
 [[ $(uname -m) != x86_64 ]] || only_on_the_cpu "'k' uses long double" \
   '%long = sitofp i64 %value to x86_fp80\n%passed = fptosi x86_fp80 %long to i64' ''
 
+# NVVM IR may make its locals in their own address space.
+sed 's/^  store i64 %value/  %locals = alloca [100 x i64], addrspace(5)\
+  %local = getelementptr i64, ptr addrspace(5) %locals, i64 %i\
+  store volatile i64 %value, ptr addrspace(5) %local\
+  %generic = addrspacecast ptr addrspace(5) %local to ptr\
+  %passed = load volatile i64, ptr %generic\
+  store i64 %passed/' good.ll >locals.ll
+prints 297 "$driver" plain locals.ll
+builds --arch compute_70,gfx90a locals.ll
+
 builds --code-only --arch ir good.ll -o good.bc
 prints 297 "$driver" plain good.bc
 head -c 400 good.bc >cut.bc

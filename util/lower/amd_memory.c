@@ -75,18 +75,63 @@ static void move_locals(LLVMValueRef function) {
 static LLVMTypeRef type_laid_out_by(LLVMValueRef value) {
   if (LLVMIsAGlobalVariable(value))
     return LLVMGlobalGetValueType(value);
-  if (LLVMIsAGetElementPtrInst(value))
+  if (LLVMIsAGetElementPtrInst(value) ||
+      (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr))
     return LLVMGetGEPSourceElementType(value);
   return LLVMIsAAllocaInst(value) ? LLVMGetAllocatedType(value) : NULL;
 }
 
+typedef struct {
+  LLVMTargetDataRef hosts, devices;
+} layouts_t;
+
+static bool differ_in_size(layouts_t layouts, LLVMTypeRef type) {
+  return LLVMABISizeOfType(layouts.hosts, type) != LLVMABISizeOfType(layouts.devices, type);
+}
+
+/* Whether a member lies elsewhere. `is_wide` is set if one is an integer of over 64 bits. */
+static bool moves_members(layouts_t layouts, LLVMTypeRef type, bool *is_wide) {
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  *is_wide |= kind == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) > 64;
+  if (kind == LLVMArrayTypeKind)
+    return moves_members(layouts, LLVMGetElementType(type), is_wide) ||
+           (LLVMGetArrayLength2(type) > 1 && differ_in_size(layouts, LLVMGetElementType(type)));
+  bool moves = false;
+  for (unsigned i = 0; kind == LLVMStructTypeKind && i < LLVMCountStructElementTypes(type); i++)
+    moves |= moves_members(layouts, LLVMStructGetTypeAtIndex(type, i), is_wide) ||
+             LLVMOffsetOfElement(layouts.hosts, type, i) !=
+                 LLVMOffsetOfElement(layouts.devices, type, i);
+  return moves;
+}
+
 /* LLVM aligns a 128-bit integer to 8 bytes on amdgcn, and to 16 on the hosts. */
-static bool check_layout(LLVMModuleRef ir, LLVMTargetDataRef layout, LLVMValueRef value,
-                         LLVMValueRef owner, lower_error_t *error) {
+static bool is_padded_for_wide(layouts_t layouts, LLVMTypeRef type) {
+  bool is_wide = false;
+  return moves_members(layouts, type, &is_wide) && is_wide;
+}
+
+static bool is_laid_out_otherwise(layouts_t layouts, LLVMValueRef value) {
   LLVMTypeRef type = type_laid_out_by(value);
+  if (type && (differ_in_size(layouts, type) || is_padded_for_wide(layouts, type)))
+    return true;
+  if (LLVMIsALoadInst(value) || LLVMIsAArgument(value))
+    if (is_padded_for_wide(layouts, LLVMTypeOf(value)))
+      return true;
+  if (LLVMIsAStoreInst(value) && is_padded_for_wide(layouts, LLVMTypeOf(LLVMGetOperand(value, 0))))
+    return true;
+  for (int i = 0; LLVMIsAUser(value) && i < LLVMGetNumOperands(value); i++) {
+    LLVMValueRef operand = LLVMGetOperand(value, (unsigned)i);
+    if (LLVMIsAConstant(operand) && !LLVMIsAGlobalValue(operand) &&
+        is_laid_out_otherwise(layouts, operand))
+      return true;
+  }
+  return false;
+}
+
+static bool check_layout(layouts_t layouts, LLVMValueRef value, LLVMValueRef owner,
+                         lower_error_t *error) {
   const char *name = chg_ir_name(owner); /* the lowering may have added a suffix */
-  return !type ||
-         LLVMABISizeOfType(layout, type) == LLVMABISizeOfType(LLVMGetModuleDataLayout(ir), type) ||
+  return !is_laid_out_otherwise(layouts, value) ||
          chg_refuse(error,
                     "'%.*s' has a struct that is padded for a 128-bit integer, which LLVM lays out "
                     "differently on AMD GPUs; make the padding a member",
@@ -94,17 +139,20 @@ static bool check_layout(LLVMModuleRef ir, LLVMTargetDataRef layout, LLVMValueRe
 }
 
 static bool check_layouts(LLVMModuleRef ir, LLVMTargetMachineRef machine, lower_error_t *error) {
-  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+  layouts_t layouts = {LLVMGetModuleDataLayout(ir), LLVMCreateTargetDataLayout(machine)};
   bool same = true;
   EACH_GLOBAL(global, ir) {
-    same = same && check_layout(ir, layout, global, global, error);
+    same = same && check_layout(layouts, global, global, error);
   }
   EACH_FUNCTION(function, ir) {
+    /* Those of a helper travel in registers. */
+    for (unsigned i = 0; !chg_ir_is_local(function) && i < LLVMCountParams(function); i++)
+      same = same && check_layout(layouts, LLVMGetParam(function, i), function, error);
     EACH_INSTRUCTION(instruction, function) {
-      same = same && check_layout(ir, layout, instruction, function, error);
+      same = same && check_layout(layouts, instruction, function, error);
     }
   }
-  LLVMDisposeTargetData(layout);
+  LLVMDisposeTargetData(layouts.devices);
   return same;
 }
 

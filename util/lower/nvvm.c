@@ -177,8 +177,26 @@ static bool take_variables(LLVMModuleRef ir, lower_error_t *error) {
   return true;
 }
 
+/* LLVM's NVPTX takes every alloca for a generic one, whatever its address space. */
+static void take_locals(LLVMModuleRef ir, LLVMValueRef function) {
+  EACH_INSTRUCTION(local, function) {
+    if (!LLVMIsAAllocaInst(local) || LLVMTypeOf(local) == chg_ir_pointer(ir))
+      continue;
+    LLVMBuilderRef builder = chg_ir_before(local);
+    LLVMValueRef generic =
+        LLVMBuildArrayAlloca(builder, LLVMGetAllocatedType(local), LLVMGetOperand(local, 0), "");
+    LLVMSetAlignment(generic, LLVMGetAlignment(local));
+    LLVMValueRef cast = LLVMBuildAddrSpaceCast(builder, generic, LLVMTypeOf(local), "");
+    LLVMDisposeBuilder(builder);
+    chg_ir_replace(local, cast);
+  }
+}
+
 bool chg_nvvm_adopt(lower_module_t *module, lower_error_t *error) {
   bool annotated = take_annotations(module->ir), marked = take_conventions(module->ir);
   module->is_nvvm = annotated || marked || strstr(LLVMGetTarget(module->ir), "nvidia");
+  EACH_FUNCTION(function, module->ir) {
+    take_locals(module->ir, function);
+  }
   return take_variables(module->ir, error);
 }

@@ -55,13 +55,7 @@ static void move_lifetime(LLVMValueRef marker, LLVMValueRef moved) {
 static void move_locals(LLVMValueRef function) {
   EACH_INSTRUCTION(instruction, function) {
     if (LLVMIsAAllocaInst(instruction)) {
-      LLVMBuilderRef builder = chg_ir_before(instruction);
-      LLVMValueRef moved = LLVMBuildArrayAlloca(builder, LLVMGetAllocatedType(instruction),
-                                                LLVMGetOperand(instruction, 0), "");
-      LLVMSetAlignment(moved, LLVMGetAlignment(instruction));
-      chg_ir_replace(instruction,
-                     LLVMBuildAddrSpaceCast(builder, moved, LLVMTypeOf(instruction), ""));
-      LLVMDisposeBuilder(builder);
+      chg_ir_move_local(instruction);
     } else if (chg_ir_is_intrinsic_call(instruction, "llvm.lifetime.")) {
       LLVMValueRef local = LLVMGetOperand(instruction, LLVMGetNumArgOperands(instruction) - 1);
       if (LLVMIsAAddrSpaceCastInst(local))
@@ -114,9 +108,9 @@ static bool is_laid_out_otherwise(layouts_t layouts, LLVMValueRef value) {
   LLVMTypeRef type = type_laid_out_by(value);
   if (type && (differ_in_size(layouts, type) || is_padded_for_wide(layouts, type)))
     return true;
-  if (LLVMIsALoadInst(value) || LLVMIsAArgument(value))
-    if (is_padded_for_wide(layouts, LLVMTypeOf(value)))
-      return true;
+  if ((LLVMIsALoadInst(value) || LLVMIsAArgument(value)) &&
+      is_padded_for_wide(layouts, LLVMTypeOf(value)))
+    return true;
   if (LLVMIsAStoreInst(value) && is_padded_for_wide(layouts, LLVMTypeOf(LLVMGetOperand(value, 0))))
     return true;
   for (int i = 0; LLVMIsAUser(value) && i < LLVMGetNumOperands(value); i++) {

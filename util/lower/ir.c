@@ -204,6 +204,15 @@ LLVMValueRef chg_ir_move_variable(LLVMValueRef global, unsigned space) {
   return moved;
 }
 
+void chg_ir_move_local(LLVMValueRef local) {
+  LLVMBuilderRef builder = chg_ir_before(local);
+  LLVMValueRef moved =
+      LLVMBuildArrayAlloca(builder, LLVMGetAllocatedType(local), LLVMGetOperand(local, 0), "");
+  LLVMSetAlignment(moved, LLVMGetAlignment(local));
+  chg_ir_replace(local, LLVMBuildAddrSpaceCast(builder, moved, LLVMTypeOf(local), ""));
+  LLVMDisposeBuilder(builder);
+}
+
 void chg_ir_replace(LLVMValueRef instruction, LLVMValueRef value) {
   if (LLVMGetFirstUse(instruction))
     LLVMReplaceAllUsesWith(instruction, value);

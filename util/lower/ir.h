@@ -64,6 +64,8 @@ LLVMValueRef chg_ir_add_local(LLVMValueRef function, LLVMTypeRef type);
 void chg_ir_take_place(LLVMValueRef global, LLVMValueRef old);
 /* Gives what takes its place, as the module's last variable and in that address space. */
 LLVMValueRef chg_ir_move_variable(LLVMValueRef global, unsigned space);
+/* Makes an alloca again in the space that the module's layout has for locals, behind a cast. */
+void chg_ir_move_local(LLVMValueRef local);
 /* Deletes the instruction. `value` takes its place, if it has uses. */
 void chg_ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 /* Lists the function in .init_array or the like. Through the C API, llvm.global_ctors becomes the

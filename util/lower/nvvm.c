@@ -180,15 +180,8 @@ static bool take_variables(LLVMModuleRef ir, lower_error_t *error) {
 /* LLVM's NVPTX takes every alloca for a generic one, whatever its address space. */
 static void take_locals(LLVMModuleRef ir, LLVMValueRef function) {
   EACH_INSTRUCTION(local, function) {
-    if (!LLVMIsAAllocaInst(local) || LLVMTypeOf(local) == chg_ir_pointer(ir))
-      continue;
-    LLVMBuilderRef builder = chg_ir_before(local);
-    LLVMValueRef generic =
-        LLVMBuildArrayAlloca(builder, LLVMGetAllocatedType(local), LLVMGetOperand(local, 0), "");
-    LLVMSetAlignment(generic, LLVMGetAlignment(local));
-    LLVMValueRef cast = LLVMBuildAddrSpaceCast(builder, generic, LLVMTypeOf(local), "");
-    LLVMDisposeBuilder(builder);
-    chg_ir_replace(local, cast);
+    if (LLVMIsAAllocaInst(local) && LLVMTypeOf(local) != chg_ir_pointer(ir))
+      chg_ir_move_local(local);
   }
 }
 

@@ -6,7 +6,7 @@
 #include "bench/algorithms/cub-peers.h"
 #include "bench/harness.h"
 
-enum { MOST_CALLS = 200, ELEMENTS_PER_ROUND = 1 << 27 };
+enum { MOST_CALLS = 100, ELEMENTS_PER_ROUND = 1 << 27 };
 
 typedef struct {
   arrays_t arrays;
@@ -86,8 +86,10 @@ int main(int argc, char **argv) {
     job_kind_t kind;
     const char *name;
     double target;
-  } jobs[] = {
-      {JOB_SCAN, "scan u64", 1}, {JOB_SORT_32, "sort u32", 0.85}, {JOB_SORT_64, "sort u64", 0.85}};
+  } jobs[] = {{JOB_SCAN, "scan u64", 1},
+              {JOB_SORT_32, "sort u32", 0.85},
+              {JOB_SORT_64, "sort u64", 0.85},
+              {JOB_SORT_PAIRS, "sort pairs", 1}};
   bench_start(argc, argv, "nvidia");
   for (const int *power = (int[]){10, 20, 27, 0}; *power; power++) {
     compare(JOB_SUM, "reduce u64", *power, *power < 27 ? 1.5 : 0.98, true);
@@ -96,6 +98,5 @@ int main(int argc, char **argv) {
   for (size_t job = 0; job < sizeof jobs / sizeof *jobs; job++)
     for (size_t k = 0; k < sizeof powers / sizeof *powers; k++)
       compare(jobs[job].kind, jobs[job].name, powers[k], jobs[job].target, false);
-  compare(JOB_SORT_PAIRS, "sort pairs", 24, 1, false);
   return bench_finish();
 }

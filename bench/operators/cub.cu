@@ -6,7 +6,7 @@
 #include <err.h>
 #include <thrust/iterator/counting_iterator.h>
 
-#include "bench/operators/peer.h"
+#include "bench/operators/checks.h"
 
 namespace {
 
@@ -54,11 +54,12 @@ cudaError_t queue(const job_t &job, void *room, size_t &bytes, cudaStream_t stre
     return cub::DeviceSelect::If(room, bytes, in, out, static_cast<int64_t *>(job.result), n,
                                  Wanted{}, stream);
   case SEGMENTED_SCAN:
-    return cub::DeviceScan::InclusiveScanByKey(room, bytes, job.keys, in, out, Add{}, n,
-                                               ::cuda::std::equal_to<>{}, stream);
+    return cub::DeviceScan::InclusiveScanByKey(room, bytes, static_cast<const uint32_t *>(job.keys),
+                                               in, out, Add{}, n, ::cuda::std::equal_to<>{},
+                                               stream);
   default:
     return cub::DeviceHistogram::HistogramEven(room, bytes, static_cast<const uint32_t *>(job.in),
-                                               static_cast<unsigned long long *>(job.out), BINS + 1,
+                                               static_cast<uint32_t *>(job.out), BINS + 1,
                                                uint32_t{0}, uint32_t{1} << 31, n, stream);
   }
 }
@@ -80,6 +81,43 @@ void run(const job_t *job) {
   check(cudaStreamSynchronize(stream));
 }
 
+constexpr int kBlocks = 1024, kThreads = 256;
+
+__device__ part_t my_part(const job_t &job) {
+  return {blockIdx.x * kThreads + threadIdx.x, job.n, kBlocks * kThreads};
+}
+
+__global__ void draw_parts(job_t job, uint64_t seed) {
+  draw_part(&job, my_part(job), seed);
+}
+
+void draw(const job_t *job, uint64_t seed) {
+  draw_parts<<<kBlocks, kThreads>>>(*job, seed);
+  check(cudaDeviceSynchronize());
+}
+
+__device__ findings_t of_blocks[kBlocks];
+
+__global__ void check_parts(job_t job, uint64_t count) {
+  __shared__ findings_t of_threads[kThreads];
+  of_threads[threadIdx.x] = check_part(&job, my_part(job), count);
+  __syncthreads();
+  for (int k = 1; threadIdx.x == 0 && k < kThreads; k++)
+    of_threads[0] = pooled(of_threads[0], of_threads[k]);
+  if (threadIdx.x == 0)
+    of_blocks[blockIdx.x] = of_threads[0];
+}
+
+findings_t check_job(const job_t *job) {
+  static findings_t found[kBlocks];
+  check_parts<<<kBlocks, kThreads>>>(*job, *static_cast<const uint64_t *>(job->result));
+  check(cudaMemcpyFromSymbol(found, of_blocks, sizeof found));
+  for (int k = 1; k < kBlocks; k++)
+    found[0] = pooled(found[0], found[k]);
+  return found[0];
+}
+
 } // namespace
 
-const peer_t peer = {"CUB", "nvidia", JOB_KINDS, {10, 17, 24, 27}, 0.95, 0.9, run};
+const peer_t peer = {"CUB", "nvidia", JOB_KINDS, {10, 14, 17, 20, 24, 27}, 0.95, 0.9,
+                     run,   draw,     check_job};

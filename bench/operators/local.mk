@@ -3,7 +3,7 @@
 KERNEL_FILES += %D%/functions.gpu.c
 CUDA_FILES += %D%/cub.cu
 %D%/functions.gpu.o: private KERNEL_FLAGS = --arch ir
-BENCH_OPERATORS = %D%/functions.h %D%/operators.c %D%/peer.h $(BENCH_HARNESS)
+BENCH_OPERATORS = %D%/checks.h %D%/functions.h %D%/operators.c %D%/peer.h $(BENCH_HARNESS)
 
 if HAVE_NVCC
 EXTRA_PROGRAMS += %D%/operators-nvidia

@@ -1,7 +1,8 @@
 #include <omp.h>
 #include <sys/param.h>
 
-#include "bench/operators/peer.h"
+#include "bench/harness.h"
+#include "bench/operators/checks.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -13,6 +14,11 @@ enum { MOST_THREADS = 1024 };
 #else
 #define WIDEST
 #endif
+
+static part_t my_part(const job_t *job) {
+  size_t me = (size_t)omp_get_thread_num(), all = (size_t)omp_get_num_threads();
+  return (part_t){job->n * me / all, job->n * (me + 1) / all, 1};
+}
 
 WIDEST static void reduce(const job_t *job) {
   const summary_t *in = job->in;
@@ -30,10 +36,9 @@ WIDEST static void scan(const job_t *job) {
   summary_t *out = job->out;
 #pragma omp parallel num_threads(MIN(omp_get_max_threads(), MOST_THREADS))
   {
-    size_t me = (size_t)omp_get_thread_num(), all = (size_t)omp_get_num_threads();
-    size_t first = job->n * me / all, end = job->n * (me + 1) / all;
+    size_t me = (size_t)omp_get_thread_num(), first = my_part(job).first, end = my_part(job).end;
     summary_t running = NO_SUMMARY;
-    for (size_t i = first; i < end && me + 1 < all; i++)
+    for (size_t i = first; i < end && end < job->n; i++)
       running = summarised(running, in[i]);
     totals[me] = running;
 #pragma omp barrier
@@ -58,4 +63,21 @@ static void run(const job_t *job) {
   (job->kind == REDUCE_RECORDS ? reduce : job->kind == SCAN_RECORDS ? scan : sum_products)(job);
 }
 
-const peer_t peer = {"OpenMP", "cpu", SORT, {24}, 0.8, 0, run};
+static void draw(const job_t *job, uint64_t seed) {
+#pragma omp parallel
+  draw_part(job, my_part(job), seed);
+  bench_wait_until_threads_sleep();
+}
+
+static findings_t check(const job_t *job) {
+  findings_t all = {NO_SUMMARY, 0};
+#pragma omp parallel
+  {
+    findings_t mine = check_part(job, my_part(job), 0);
+#pragma omp critical
+    all = pooled(all, mine);
+  }
+  return all;
+}
+
+const peer_t peer = {"OpenMP", "cpu", SORT, {24}, 0.8, 0, run, draw, check};

@@ -1,21 +1,18 @@
-/* The algorithms that take an operator, against a peer with the same operator on the same arrays. A
- * plain loop on the host gives the results that both must have. */
+/* The algorithms that take an operator, against a peer with the same operator on the same arrays.
+ */
 #include <chpl-gpu.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "bench/harness.h"
-#include "bench/operators/peer.h"
+#include "bench/operators/checks.h"
 
-enum { MOST_CALLS = 200, ELEMENTS_PER_ROUND = 1 << 26, MEAN_SEGMENT = 20 };
+enum { MOST_CALLS = 100, ELEMENTS_PER_ROUND = 1 << 26 };
 
 typedef struct {
   job_t job;
-  size_t calls, out_bytes;
-  uint64_t *wanted, *found;
-  summary_t result; /* or a number, in its first member */
+  size_t calls;
 } round_t;
 
 static const summary_t no_summary = NO_SUMMARY;
@@ -53,61 +50,10 @@ static void call_runtime(const job_t *job) {
   }
 }
 
-/* A stable radix sort by the bits that is_ahead compares. It has an odd number of passes. */
-static void plain_sort(uint64_t *out, uint64_t *in, size_t n) {
-  for (int shift = 8; shift < 64; shift += 8) {
-    size_t starts[257] = {0};
-    for (size_t i = 0; i < n; i++)
-      starts[(~in[i] >> shift & 255) + 1]++;
-    for (size_t digit = 1; digit < 256; digit++)
-      starts[digit] += starts[digit - 1];
-    for (size_t i = 0; i < n; i++)
-      out[starts[~in[i] >> shift & 255]++] = in[i];
-    uint64_t *written = out;
-    out = in;
-    in = written;
-  }
-}
-
-/* Gives the bytes of the output. */
-static size_t work_out(round_t *round, uint64_t *in, const bool *heads) {
-  job_kind_t kind = round->job.kind;
-  size_t n = round->job.n, count = 0;
-  uint64_t *out = round->wanted;
-  summary_t all = no_summary;
-  round->result = (summary_t){0};
-  memset(out, 0, BINS * sizeof *out);
-  for (size_t i = 0; i < n; i++) {
-    if (kind <= SCAN_RECORDS)
-      ((summary_t *)out)[i] = all = summarised(all, ((const summary_t *)in)[i]);
-    else if (kind == MAPPED_SUM)
-      round->result.least += in[i] * in[n + i];
-    else if (kind == SELECT && is_wanted(in[i]))
-      out[count++] = in[i];
-    else if (kind == SEGMENTED_SCAN)
-      out[i] = (heads[i] ? 0 : out[i - 1]) + in[i];
-    else if (kind == HISTOGRAM && (uint32_t)(in[i / 2] >> i % 2 * 32) >> 31 == 0)
-      out[(uint32_t)(in[i / 2] >> i % 2 * 32) >> 23]++;
-  }
-  if (kind == REDUCE_RECORDS)
-    round->result = all;
-  if (kind == SELECT)
-    round->result.least = count;
-  if (kind == SORT)
-    plain_sort(out, in, n);
-  const size_t words[JOB_KINDS] = {[SCAN_RECORDS] = 3 * n,
-                                   [SORT] = n,
-                                   [SELECT] = count,
-                                   [SEGMENTED_SCAN] = n,
-                                   [HISTOGRAM] = BINS};
-  return words[kind] * sizeof *out;
-}
-
-static void spoil(void *state) {
+static void prepare(void *state) {
   const round_t *round = state;
-  chpl_gpu_memset(round->job.out, 0xee, round->out_bytes);
   *(summary_t *)round->job.result = (summary_t){0};
-  bench_wait_until_threads_sleep();
+  peer.draw(&round->job, bench_random());
 }
 
 static void run_ours(void *state) {
@@ -123,53 +69,36 @@ static void run_peer(void *state) {
 }
 
 static bool verify(void *state) {
-  const round_t *round = state;
-  chpl_gpu_copy(round->found, round->job.out, round->out_bytes, 0, 0);
-  return memcmp(round->found, round->wanted, round->out_bytes) == 0 &&
-         memcmp(round->job.result, &round->result, sizeof round->result) == 0;
+  const job_t *job = &((const round_t *)state)->job;
+  findings_t found = peer.check(job);
+  return !found.faults &&
+         (job->kind == REDUCE_RECORDS ? are_equal(found.result, *(const summary_t *)job->result)
+                                      : found.result.sum == *(const uint64_t *)job->result);
 }
 
 /* The CPU's peer needs memory that the host may touch. */
-static void *uploaded(const void *bytes, size_t size) {
+static void *new_array(size_t size) {
   bool is_cpu = strcmp(peer.backend, "cpu") == 0;
-  void *array =
-      chpl_gpu_alloc(is_cpu ? CHPL_GPU_PTR_UNIFIED : CHPL_GPU_PTR_DEVICE, 0, size, 0, 0, 0);
-  chpl_gpu_copy(array, bytes, size, 0, 0);
-  return array;
+  return chpl_gpu_alloc(is_cpu ? CHPL_GPU_PTR_UNIFIED : CHPL_GPU_PTR_DEVICE, 0, size, 0, 0, 0);
 }
 
 static void compare(const char *name, job_kind_t kind, int power) {
-  size_t n = (size_t)1 << power;
-  size_t words = (kind <= SCAN_RECORDS ? 3 : kind == MAPPED_SUM ? 2 : 1) * n;
-  size_t bytes = words * sizeof(uint64_t);
-  uint64_t *in = bench_alloc(bytes);
-  bool *heads = bench_alloc(n);
-  uint32_t *keys = bench_alloc(n * sizeof *keys), key = 0;
-  for (size_t i = 0; i < words; i++)
-    in[i] = bench_random();
-  for (size_t i = 0; i < n; i++)
-    keys[i] = key += heads[i] = i == 0 || in[i] % MEAN_SEGMENT == 0;
-  round_t round = {{kind, n, uploaded(in, bytes), uploaded(heads, n),
-                    uploaded(keys, n * sizeof *keys), uploaded(in, bytes),
-                    chpl_gpu_alloc(CHPL_GPU_PTR_PINNED, 0, sizeof(summary_t), 0, 0, 0)},
-                   MAX(1, MIN(MOST_CALLS, (size_t)ELEMENTS_PER_ROUND >> power)),
-                   .wanted = bench_alloc(bytes),
-                   .found = in};
-  round.out_bytes = work_out(&round, in, heads);
+  size_t n = (size_t)1 << power, bytes = words_of(kind) * n * sizeof(uint64_t);
+  round_t ours = {{kind, n, new_array(bytes), new_array(bytes), new_array(n),
+                   new_array(n * sizeof(uint32_t)),
+                   chpl_gpu_alloc(CHPL_GPU_PTR_PINNED, 0, sizeof(summary_t), 0, 0, 0), false},
+                  MAX(1, MIN(MOST_CALLS, (size_t)ELEMENTS_PER_ROUND >> power))};
+  round_t theirs = ours;
+  theirs.job.has_short_counts = true;
   bench_compare(&(bench_job_t){.name = name,
                                .measure = BENCH_SPEEDUP,
-                               .work = (double)round.calls,
+                               .work = (double)ours.calls,
                                .target = kind < SORT ? peer.fold_target : peer.other_target,
-                               .ours = {NULL, spoil, run_ours, verify, &round},
-                               .peer = {peer.name, spoil, run_peer, verify, &round}});
-  const void *blocks[] = {round.job.in, round.job.heads, round.job.keys, round.job.out,
-                          round.job.result};
+                               .ours = {NULL, prepare, run_ours, verify, &ours},
+                               .peer = {peer.name, prepare, run_peer, verify, &theirs}});
+  void *blocks[] = {ours.job.in, ours.job.out, ours.job.heads, ours.job.keys, ours.job.result};
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
-    chpl_gpu_mem_free((void *)blocks[i], 0, 0);
-  free(round.wanted);
-  free(keys);
-  free(heads);
-  free(in);
+    chpl_gpu_mem_free(blocks[i], 0, 0);
 }
 
 int main(int argc, char **argv) {

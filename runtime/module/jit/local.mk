@@ -15,7 +15,7 @@ libchplgpu_la_SOURCES += \
 # The compiler's identity, which goes into every key of the cache. It is fixed here, so that a warm
 # cache can be used without the compiler.
 JIT_COMPILER_FILES = $(sort $(wildcard $(addprefix $(top_srcdir)/,compiler/jit/*.[ch] \
-  compiler/lower/*.[chS] compiler/lower/ptx/*.[ch] \
+  compiler/lower/*.[chS] compiler/lower/*/*.[ch] \
   compiler/device/*.[ch] compiler/device/include/*.h gpu/kernel_abi.h \
   include/chpl-gpu-device.h runtime/formats/container*.[ch] runtime/formats/linking.h)))
 JIT_VENDOR_FILES = $(sort $(wildcard $(LIBDEVICE) $(addsuffix /*.bc,$(ROCM_BITCODE))))

@@ -64,11 +64,17 @@ static bool optimise_for(const lower_module_t *module, const amd_target_t *targe
   *optimised = (optimised_t){model, LLVMCloneModule(module->ir)};
   if (!optimise(module, optimised->ir, &model, machine, error))
     forget(optimised);
-  LLVMDisposeTargetMachine(machine);
   return optimised->ir != NULL;
 }
 
 /* ---- One target ---- */
+
+static bool link_code_object(const lower_options_t *options, bytes_t object, bytes_t *code,
+                             lower_error_t *error) {
+  const char *command[] = {
+      options->lld, "-shared", "--no-undefined", "--threads=1", TOOL_INPUT, "-o", "-", NULL};
+  return chg_run_tool(command, object, code, NULL, error);
+}
 
 static bool emit(lower_module_t *module, LLVMModuleRef optimised, const amd_target_t *target,
                  const char *name, lower_error_t *error) {
@@ -80,24 +86,7 @@ static bool emit(lower_module_t *module, LLVMModuleRef optimised, const amd_targ
   LLVMModuleRef ir = LLVMCloneModule(optimised);
   chg_amd_lengthen_clock(ir, target);
   chg_amd_complete_releases(ir, target);
-  const char *command[] = {module->options->lld,
-                           "-shared",
-                           "--no-undefined",
-                           "--threads=1",
-                           TOOL_INPUT,
-                           "-o",
-                           "-",
-                           NULL};
-  bytes_t object = {0}, code;
-  bool built =
-      chg_ir_emit(ir, machine, LLVMObjectFile, module->options->generate_apart, &object, error) &&
-      chg_run_tool(command, object, &code, NULL, error);
-  if (built)
-    chg_lower_add_code(module, CODE_HSACO, name, code);
-  free(object.data);
-  LLVMDisposeModule(ir);
-  LLVMDisposeTargetMachine(machine);
-  return built;
+  return chg_lower_add_library(module, ir, machine, link_code_object, CODE_HSACO, name, error);
 }
 
 static bool build_with(lower_module_t *module, const char *spelling, optimised_t *optimised,

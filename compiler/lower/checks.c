@@ -151,12 +151,17 @@ static bool check_calls(LLVMValueRef function, LLVMModuleRef target_shim, lower_
 }
 
 static bool check_types(const lower_module_t *module, lower_error_t *error) {
-  LLVMModuleRef target_shim = chg_open_shim(module->context, chg_shim_cpu);
+  LLVMModuleRef target_shim = NULL;
+  EACH_FUNCTION(function, module->ir) {
+    if (!target_shim && chg_is_among(chg_ir_name(function), TARGET_FUNCTIONS))
+      target_shim = chg_open_shim(module->context, chg_shim_cpu);
+  }
   bool agree = true;
   EACH_FUNCTION(function, module->ir) {
     agree = agree && check_calls(function, target_shim, error);
   }
-  LLVMDisposeModule(target_shim);
+  if (target_shim)
+    LLVMDisposeModule(target_shim);
   return agree;
 }
 

@@ -191,15 +191,7 @@ static bool build(lower_module_t *module, const char *target, lower_error_t *err
     return false;
   LLVMModuleRef ir = LLVMCloneModule(module->ir);
   lower(module, target, ir, machine);
-  bytes_t object = {0}, library;
-  bool built = chg_ir_emit(ir, machine, LLVMObjectFile, options->generate_apart, &object, error) &&
-               link_library(options, object, &library, error);
-  if (built)
-    chg_lower_add_code(module, CODE_HOST_LIBRARY, target, library);
-  free(object.data);
-  LLVMDisposeModule(ir);
-  LLVMDisposeTargetMachine(machine);
-  return built;
+  return chg_lower_add_library(module, ir, machine, link_library, CODE_HOST_LIBRARY, target, error);
 }
 
 static bool build_usual(lower_module_t *module, lower_error_t *error) {

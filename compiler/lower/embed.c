@@ -70,7 +70,6 @@ bool chg_lower_embed(const bytes_t *containers, size_t count, const char *handle
     for (size_t i = 0; i < count; i++)
       add_container(ir, containers[i], i == 0 ? handle : NULL);
     emitted = chg_ir_emit(ir, machine, LLVMObjectFile, false, object, error);
-    LLVMDisposeTargetMachine(machine);
   }
   LLVMContextDispose(context);
   return emitted;

@@ -130,7 +130,9 @@ static void use_own_context(LLVMValueRef entry) {
 
 static void rename_marker(LLVMModuleRef ir, const char *marker, const char *name) {
   LLVMValueRef function = LLVMGetNamedFunction(ir, marker);
-  if (function) {
+  if (function && !LLVMGetFirstUse(function)) {
+    LLVMDeleteFunction(function);
+  } else if (function) {
     LLVMSetValueName2(function, "", 0);
     chg_ir_rename(function, name, "");
   }

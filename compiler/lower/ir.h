@@ -120,7 +120,7 @@ void chg_ir_mark(LLVMValueRef instruction, const char *kind);
 LLVMContextRef chg_ir_context(lower_error_t *first_error);
 /* Whether there has been one since the last call. */
 bool chg_ir_take_error(LLVMContextRef context, lower_error_t *error);
-/* NULL if this LLVM lacks the triple. */
+/* It lasts as long as the process. NULL if this LLVM lacks the triple. */
 LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, const char *features,
                                     bool optimise, lower_error_t *error);
 void chg_ir_retarget(LLVMModuleRef ir, LLVMTargetMachineRef machine);

@@ -145,6 +145,20 @@ void chg_lower_add_code(lower_module_t *module, code_format_t format, const char
   };
 }
 
+bool chg_lower_add_library(lower_module_t *module, LLVMModuleRef ir, LLVMTargetMachineRef machine,
+                           link_step_t *link, code_format_t format, const char *target,
+                           lower_error_t *error) {
+  const lower_options_t *options = module->options;
+  bytes_t object = {0}, library;
+  bool built = chg_ir_emit(ir, machine, LLVMObjectFile, options->generate_apart, &object, error) &&
+               link(options, object, &library, error);
+  if (built)
+    chg_lower_add_code(module, format, target, library);
+  free(object.data);
+  LLVMDisposeModule(ir);
+  return built;
+}
+
 const code_t *chg_lower_codes(const lower_module_t *module, size_t *count) {
   *count = module->code_count;
   return module->codes;

@@ -55,8 +55,8 @@ LLVMContextRef chg_ir_context(lower_error_t *first_error) {
   return context;
 }
 
-LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, const char *features,
-                                    bool optimise, lower_error_t *error) {
+static LLVMTargetMachineRef new_machine(const char *triple, const char *processor,
+                                        const char *features, bool optimise, lower_error_t *error) {
   char *normal = LLVMNormalizeTargetTriple(triple), *message;
   LLVMTargetRef target;
   LLVMTargetMachineRef machine = NULL;
@@ -72,6 +72,30 @@ LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, c
                                       LLVMRelocPIC, model);
   LLVMDisposeMessage(normal);
   return machine;
+}
+
+/* A machine works out its tables at its first use, which a later small kernel should not repeat. */
+LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, const char *features,
+                                    bool optimise, lower_error_t *error) {
+  typedef struct kept {
+    struct kept *next;
+    char *key;
+    LLVMTargetMachineRef machine;
+  } kept_t;
+  static kept_t *machines;
+  char *key = chg_format("%s %s %s %d", triple, processor, features, optimise);
+  kept_t *kept = machines;
+  while (kept && strcmp(kept->key, key) != 0)
+    kept = kept->next;
+  if (!kept) {
+    kept = chg_new_array(1, sizeof *kept);
+    kept->next = machines;
+    machines = kept;
+  }
+  chg_assign(&kept->key, key);
+  if (!kept->machine)
+    kept->machine = new_machine(triple, processor, features, optimise, error);
+  return kept->machine;
 }
 
 void chg_ir_retarget(LLVMModuleRef ir, LLVMTargetMachineRef machine) {

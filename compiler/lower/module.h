@@ -67,6 +67,13 @@ bool chg_lower_has(const lower_module_t *module, const char *target);
 void chg_lower_add_code(lower_module_t *module, code_format_t format, const char *target,
                         bytes_t bytes);
 
+typedef bool link_step_t(const lower_options_t *options, bytes_t object, bytes_t *library,
+                         lower_error_t *error);
+/* Generates an object from `ir`, of which it disposes, and adds that as linked. */
+bool chg_lower_add_library(lower_module_t *module, LLVMModuleRef ir, LLVMTargetMachineRef machine,
+                           link_step_t *link, code_format_t format, const char *target,
+                           lower_error_t *error);
+
 /* ---- shims.c ---- */
 
 typedef struct {

@@ -110,7 +110,6 @@ static bool build_ptx(lower_module_t *module, int index, lower_error_t *error) {
   if (built)
     chg_lower_add_code(module, CODE_PTX, ptx_targets[index].target, ptx);
   LLVMDisposeModule(ir);
-  LLVMDisposeTargetMachine(machine);
   return built;
 }
 

@@ -40,6 +40,16 @@ static void forget_target(LLVMValueRef function) {
     chg_ir_remove_attribute(function, LLVMAttributeFunctionIndex, attributes[i]);
 }
 
+static void adopt_definitions(LLVMModuleRef ir) {
+  EACH_GLOBAL(global, ir) {
+    make_internal(global);
+  }
+  EACH_FUNCTION(function, ir) {
+    make_internal(function);
+    forget_target(function);
+  }
+}
+
 /* Takes the buffer. */
 static bool link_library(LLVMModuleRef ir, LLVMMemoryBufferRef bitcode, const char *prefix,
                          lower_error_t *error) {
@@ -66,13 +76,7 @@ static bool link_library(LLVMModuleRef ir, LLVMMemoryBufferRef bitcode, const ch
       chg_refuse(error, "LLVM cannot link it");
     return false;
   }
-  EACH_GLOBAL(global, ir) {
-    make_internal(global);
-  }
-  EACH_FUNCTION(function, ir) {
-    make_internal(function);
-    forget_target(function);
-  }
+  adopt_definitions(ir);
   return true;
 }
 
@@ -88,9 +92,54 @@ LLVMModuleRef chg_open_shim(LLVMContextRef context, bitcode_t shim) {
   return library;
 }
 
+/* A shim as it is read once in a process, to look names up in. Reading it into a module's own
+ * context takes longer than most steps of a small compilation. */
+static LLVMModuleRef catalogue_of(bitcode_t shim) {
+  typedef struct catalogue {
+    struct catalogue *next;
+    const char *start;
+    LLVMModuleRef module;
+  } catalogue_t;
+  static catalogue_t *catalogues;
+  for (const catalogue_t *each = catalogues; each; each = each->next)
+    if (each->start == shim.start)
+      return each->module;
+  LLVMContextRef context =
+      catalogues ? LLVMGetModuleContext(catalogues->module) : LLVMContextCreate();
+  catalogue_t *added = chg_new_array(1, sizeof *added);
+  *added = (catalogue_t){catalogues, shim.start, chg_open_shim(context, shim)};
+  catalogues = added;
+  return added->module;
+}
+
+static bool can_supply(LLVMModuleRef library, LLVMValueRef global) {
+  if (!LLVMIsDeclaration(global))
+    return false;
+  LLVMValueRef namesake = LLVMGetNamedFunction(library, chg_ir_name(global));
+  if (!namesake)
+    namesake = LLVMGetNamedGlobal(library, chg_ir_name(global));
+  return namesake && !LLVMIsDeclaration(namesake);
+}
+
+static bool needs(LLVMModuleRef ir, LLVMModuleRef library) {
+  EACH_FUNCTION(function, ir) {
+    if (can_supply(library, function))
+      return true;
+  }
+  EACH_GLOBAL(global, ir) {
+    if (can_supply(library, global))
+      return true;
+  }
+  return false;
+}
+
 void chg_link_shim(LLVMModuleRef ir, bitcode_t shim, const char *prefix) {
   lower_error_t error;
-  if (!link_library(ir, buffer_of(shim), prefix, &error))
+  if (prefix)
+    use_prefixed_names(ir, catalogue_of(shim), prefix);
+  if (!needs(ir, catalogue_of(shim)))
+    adopt_definitions(ir);
+  else if (!link_library(ir, buffer_of(shim), NULL, &error))
     chg_die("cannot link the device shim: %s", error.text);
 }
 

@@ -31,9 +31,10 @@ typedef struct stream {
   pthread_mutex_t lock; /* keeps tickets in the order of the work, and guards what follows */
   gpu_event_t *marker;  /* shows progress on a stream that never drains */
   ticket_t marked;
-  gpu_event_t *relay;      /* lets another stream follow this one */
-  marks_t followed;        /* the launches of other streams that it has waited for, by events */
-  struct backlog *backlog; /* of timed work, under the timing's own lock */
+  gpu_event_t *relay;       /* lets another stream follow this one */
+  marks_t followed;         /* the launches of other streams that it has waited for, by events */
+  _Atomic ticket_t covered; /* `submitted` when an event or a wait last took marks of it */
+  struct backlog *backlog;  /* of timed work, under the timing's own lock */
 
   /* The rest is for graphs.c and batch.c. It changes only under the lock. */
   atomic_bool uses_graphs; /* never while another library has the native stream */

@@ -2,6 +2,8 @@
 #include "runtime/base/backoff.h"
 #include "runtime/diag/counters.h"
 #include "runtime/diag/ranges.h"
+#include "runtime/memory/block.h"
+#include "runtime/queue/builtin.h"
 #include "runtime/queue/record.h"
 #include "runtime/queue/reports.h"
 #include "runtime/queue/timing.h"
@@ -116,6 +118,33 @@ static gpu_graph_t *graph_for(const task_queue_t *queue, recording_t *recording)
   return graph;
 }
 
+/* Keeps the halt of the coming graph from the events before it. While earlier graphs may be
+ * running, only the device knows whether one of them halts, so it is asked if an event has come
+ * since. */
+static status_t date_replay(task_queue_t *queue, const launch_t *launch) {
+  static builtin_t note_no_halt = {.image = &chg_parts_image, .name = "chg_note_no_halt"};
+  reports_t *reports = &queue->reports;
+  binding_t *binding; /* bound before any graph runs, since a load may wait for running kernels */
+  TRY(chg_builtin_bind(&note_no_halt, queue->device, &binding));
+  ticket_t next = queue->stream->submitted + 1;
+  if (!reports->replays_since) {
+    char *bytes;
+    TRY(chg_internal_alloc(queue->device, GPU_MEMORY_PINNED, sizeof next, &bytes));
+    reports->replays_since = (void *)bytes;
+  }
+  if (chg_known_done((sync_point_t){queue->stream, reports->last_replay})) {
+    if (!chg_has_halted(reports))
+      __atomic_store_n(reports->replays_since, next, __ATOMIC_RELAXED);
+    return CHPL_GPU_OK;
+  }
+  if (queue->stream->covered < reports->last_replay)
+    return CHPL_GPU_OK;
+  builtin_launch_t note;
+  chg_builtin_describe(binding, 1, 1, (const void *[]){(void *)&reports->replays_since, &next},
+                       &note);
+  return chg_builtin_submit_part(queue, &note, launch, false);
+}
+
 static status_t submit_replay(task_t *task, task_queue_t *queue, recording_t *recording) {
   /* Replays share the offloaded bytes, so they take turns. */
   TRY(chg_queue_follow(queue, recording->last_replay));
@@ -124,18 +153,19 @@ static status_t submit_replay(task_t *task, task_queue_t *queue, recording_t *re
   if (!graph)
     return run_steps(task, queue, recording);
   reports_t *reports = &queue->reports;
-  if (!reports->first_replay || (chg_known_done((sync_point_t){queue->stream, reports->launched}) &&
-                                 !chg_has_halted(reports)))
-    reports->first_replay = queue->stream->submitted + 1;
+  const launch_t *last = &recording->commands.items[recording->last_launch].launch;
+  if (recording->launch_count)
+    TRY(date_replay(queue, last));
   if (recording->driver_may_print)
     reports->driver_may_print = true;
   chg_range_push("replay", task->site);
   status_t status = chg_submit(queue, GRAPH_COMMAND(graph));
   chg_range_pop();
   TRY(status);
-  if (recording->launch_count)
-    chg_queue_note_launches(queue, &recording->commands.items[recording->last_launch].launch,
-                            recording->launch_count);
+  if (recording->launch_count) {
+    chg_queue_note_launches(queue, last, recording->launch_count);
+    reports->last_replay = queue->last;
+  }
   return chg_counting() ? run_steps(task, NULL, recording) : CHPL_GPU_OK;
 }
 

@@ -51,6 +51,7 @@ static void prune(marks_t *marks) {
 
 static status_t add_stream(coverage_t *coverage, stream_t *stream, struct mark mark) {
   pthread_mutex_lock(&stream->lock);
+  stream->covered = stream->submitted;
   status_t status = add_marks(&coverage->marks, &stream->followed);
   pthread_mutex_unlock(&stream->lock);
   return status == CHPL_GPU_OK ? add_mark(&coverage->marks, mark) : status;

@@ -8,8 +8,7 @@ static task_queue_t **latest_of(task_t *task) {
 }
 
 static status_t find_queue(task_t *task, device_t *device, task_queue_t **found) {
-  REQUIRE(!task->chosen || chg_handle_is_live(&task->chosen->handle),
-          "the stream that this task set was destroyed; set another, or NULL");
+  TRY(chg_require_stream(task));
   queue_role_t role = chg_task_role(task, device);
   task_queue_t **link = &task->queues, *queue;
   while ((queue = *link) && (queue->device != device || queue->role != role ||

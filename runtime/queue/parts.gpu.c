@@ -16,3 +16,10 @@ CHPL_GPU_KERNEL void chg_check_halt(int *flag) {
     chpl_gpu_halt(0, 0);
   }
 }
+
+/* Notes that nothing before this ticket has halted, if that is so. */
+CHPL_GPU_KERNEL void chg_note_no_halt(uint64_t *since, uint64_t ticket) {
+  extern int chpl_haltFlag;
+  if (!chpl_haltFlag)
+    __atomic_store_n(since, ticket, __ATOMIC_RELAXED);
+}

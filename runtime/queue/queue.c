@@ -55,7 +55,7 @@ status_t chg_queue_open(task_t *task, device_t *device, queue_role_t role, task_
   queue->reports.task_id = task->id = task->id ? task->id : chg_new_id();
   /* Tickets from the queue's last stream mean nothing on this one. */
   queue->last = queue->signalled = queue->reports.launched = queue->reports.left_after = 0;
-  queue->reports.first_replay = 0;
+  queue->reports.last_replay = 0;
   for (size_t i = 0; i < RING_PARTS; i++)
     queue->ring.parts[i].ticket = 0;
   if (queue->reports.mailbox)

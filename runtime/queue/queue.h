@@ -39,9 +39,12 @@ typedef struct {
   atomic_bool driver_may_print; /* a ready-made kernel ran, whose text the driver holds */
   atomic_bool text_has_gaps;    /* a thread may have been stopped while it printed */
   atomic_uint resets;
-  _Atomic uint64_t source;       /* of its launches, as marks_t has it */
-  uint64_t task_id;              /* of the task that has the queue */
-  _Atomic ticket_t first_replay; /* the earliest graph that may yet have halted */
+  _Atomic uint64_t source; /* of its launches, as marks_t has it */
+  uint64_t task_id;        /* of the task that has the queue */
+  /* A graph's kernels have no ticket, so their halt is given this one, from pinned memory. No event
+   * lies between it and the replay that halted. */
+  ticket_t *replays_since;
+  ticket_t last_replay; /* or 0 if no graph so far can still halt */
   /* The last launch, and how many may still run: a fault is put down to these. */
   const char *kernel;
   site_t site;
@@ -104,6 +107,12 @@ status_t chg_queue_reserve(task_queue_t *queue, buffer_t *buffer, gpu_memory_t m
 static inline status_t chg_require_immediate(const task_t *task, const char *what) {
   TRY(chg_require_running(task));
   return chg_require_not_recording(task, what);
+}
+
+static inline status_t chg_require_stream(const task_t *task) {
+  REQUIRE(!task->chosen || chg_handle_is_live(&task->chosen->handle),
+          "the stream that this task set was destroyed; set another, or NULL");
+  return CHPL_GPU_OK;
 }
 
 static inline queue_role_t chg_task_role(const task_t *task, const device_t *device) {

@@ -63,8 +63,9 @@ static void describe(halt_t *halt, const task_queue_t *queue) {
   /* The upper half of `kernel` is the lower half of the launch's ticket, or 0 in a graph. */
   uint32_t low = (uint32_t)(mailbox->kernel >> 32);
   ticket_t latest = queue->stream->submitted + 1;
-  halt->launch = (struct mark){reports->source,
-                               low ? latest - (uint32_t)(latest - low) : reports->first_replay};
+  halt->launch = (struct mark){reports->source, latest - (uint32_t)(latest - low)};
+  if (!low && reports->replays_since)
+    halt->launch.ticket = __atomic_load_n(reports->replays_since, __ATOMIC_RELAXED);
   halt->device = queue->device;
   halt->task_id = reports->task_id;
 }

@@ -67,6 +67,8 @@ __attribute__((cold, noinline)) static status_t set_up(task_queue_t *queue) {
     chg_builtin_bind_put(queue);
   }
   unsigned resets = atomic_exchange(&reports->resets, 0);
+  if (resets & RESET_HALT)
+    reports->last_replay = 0;
   size_t start = resets & RESET_TEXT ? 0 : offsetof(launch_control_t, halt_claimed);
   size_t end =
       resets & RESET_HALT ? sizeof *reports->control : offsetof(launch_control_t, halt_claimed);

@@ -151,6 +151,36 @@ TEST(an_event_covers_a_halt_in_a_replay) {
   assert_raises(chpl_gpu_task_fence(), HALT, "");
 }
 
+static void *record_count_and_halt(int *cell, bool halts) {
+  assert_ok(chpl_gpu_record_begin(HERE));
+  for (int i = 0; i < 2; i++)
+    LAUNCH("count_threads", 1, 1, (void *)&cell);
+  if (halts)
+    halt_unawaited(1);
+  return release_later(chpl_gpu_record_end(HERE), chpl_gpu_record_free);
+}
+
+/* The last event is waited for first, so that the halt has happened before the others are asked. */
+TEST(an_event_between_replays_covers_only_those_before_it) {
+  enum { REPLAYS = 5 };
+  int *cell = zeroed_array(sizeof *cell);
+  void *recordings[] = {record_count_and_halt(cell, false), record_count_and_halt(cell, true)};
+  (void)chpl_gpu_set_task_sync(false);
+  for (int culprit = 0; culprit < REPLAYS; culprit++) {
+    chpl_gpu_event_t *events[REPLAYS];
+    for (int k = 0; k < REPLAYS; k++) {
+      if (random_below(2))
+        assert_ok(chpl_gpu_replay(recordings[0], HERE));
+      assert_ok(chpl_gpu_replay(recordings[k == culprit], HERE));
+      events[k] = scratch_event();
+    }
+    for (int k = REPLAYS - 1; k >= 0; k--)
+      assert_int_equal(another_task_waits(for_event, events[k]),
+                       k < culprit ? CHPL_GPU_OK : CHPL_GPU_ERR_HALT);
+    assert_raises(chpl_gpu_task_fence(), HALT, "");
+  }
+}
+
 static void print_and_halt_unawaited(void *context, int k) {
   (void)context, (void)k;
   (void)chpl_gpu_set_task_sync(false);

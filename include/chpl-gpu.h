@@ -766,8 +766,8 @@ void chpl_gpu_mem_trim(void);
  * NULL entries and the vendor's blocks are skipped.
  *
  * It refuses a pointer that `chpl_gpu_mem_free` would refuse, a block that is listed twice, and a
- * block that holds the list. If it fails, every entry is still a valid block, but a device error
- * during a move can spoil that block's contents. */
+ * block that holds the list. If it fails, every entry is still a valid block, and has its contents
+ * unless the device is lost. */
 chpl_gpu_status_t chpl_gpu_mem_defrag(void **blocks, size_t n, int32_t ln, int32_t fn);
 
 /** A figure that `chpl_gpu_mem_stat` can give. The first two are the bytes that the program asked
@@ -861,9 +861,10 @@ typedef enum { CHPL_GPU_MAP_READ, CHPL_GPU_MAP_WRITE, CHPL_GPU_MAP_READ_WRITE } 
 void *chpl_gpu_map(void *ptr, size_t n, chpl_gpu_map_mode_t mode, int32_t ln, int32_t fn);
 
 /** Ends a view from `chpl_gpu_map`, in any task. If the view is a copy that was mapped for writing,
- * all of it is written back, and that is complete on return even with sync off. The view ends even
- * if the write fails. NULL does nothing. Raises `CHPL_GPU_ERR_BAD_POINTER` for any other address
- * than an open view's, and `CHPL_GPU_ERR_INVALID` while the task is recording. */
+ * all of it is written back, and that is complete on return even with sync off. A write that the
+ * driver refuses is tried again, and only a lost device goes without it. NULL does nothing. Raises
+ * `CHPL_GPU_ERR_BAD_POINTER` for any other address than an open view's, and `CHPL_GPU_ERR_INVALID`
+ * while the task is recording. */
 chpl_gpu_status_t chpl_gpu_unmap(void *view, int32_t ln, int32_t fn);
 
 /** Queues a move of `n` bytes of managed memory to the device `where`, or to the host if that is

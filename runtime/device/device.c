@@ -5,6 +5,8 @@
 #include "runtime/device/batch.h"
 #include "runtime/diag/trace.h"
 
+enum { MOST_TRIES = 3 };
+
 static device_t devices[GPU_MAX_DEVICES];
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER, losing = PTHREAD_MUTEX_INITIALIZER;
 atomic_bool chg_loss_was_raised;
@@ -77,6 +79,19 @@ status_t chg_device_refuse_lost(const device_t *device) {
   FAIL(CHPL_GPU_ERR_DEVICE_LOST, "device %d is lost: %s", device->index, device->lost_reason);
 }
 
+/* The loss may be of another device, which the task's work had to follow. */
+bool chg_device_must_retry(device_t *device, status_t *status, int tries) {
+  if (device->lost || (*status != CHPL_GPU_ERR_DEVICE && *status != CHPL_GPU_ERR_OUT_OF_MEMORY &&
+                       *status != CHPL_GPU_ERR_DEVICE_LOST))
+    return false;
+  if (tries < MOST_TRIES)
+    return true;
+  *status = chg_device_result(device, chg_fail(CHPL_GPU_ERR_DEVICE_LOST,
+                                               "a write to the device's memory kept failing: %s",
+                                               chg_failure_text()));
+  return false;
+}
+
 const device_t *chg_unraised_loss(void) {
   for (device_t *device = devices; device < devices + chg_runtime.device_count; device++)
     if (device->lost && !chg_loss_was_raised)
@@ -95,7 +110,7 @@ status_t chg_device_synchronize(device_t *device) {
 void chg_devices_drain(void) {
   for (device_t *device = devices; device < devices + chg_runtime.device_count; device++) {
     /* What follows a drain frees what the work uses, so a passing failure is tried again. */
-    for (int tries = 0; tries < 3 && device->open && !device->lost; tries++)
+    for (int tries = 0; tries < MOST_TRIES && device->open && !device->lost; tries++)
       if (chg_device_synchronize(device) == CHPL_GPU_OK)
         break;
   }

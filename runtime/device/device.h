@@ -29,6 +29,18 @@ static inline status_t chg_task_device(const task_t *task, device_t **device) {
 status_t chg_device_result(device_t *device, status_t status);
 status_t chg_device_refuse_lost(const device_t *device);
 
+/* TRY, for a step that would lose data if it stayed undone, and that may be repeated. If the driver
+ * keeps refusing it the device is given up as lost, so that nothing reads what the step has left.
+ */
+#define INSIST(device, step)                                                                       \
+  do {                                                                                             \
+    status_t insisted;                                                                             \
+    for (int tries = 1; insisted = (step), chg_device_must_retry(device, &insisted, tries);)       \
+      tries++;                                                                                     \
+    TRY(insisted);                                                                                 \
+  } while (0)
+bool chg_device_must_retry(device_t *device, status_t *status, int tries);
+
 /* Set once any call has raised a loss. One is enough, since a fault can take every device. */
 extern atomic_bool chg_loss_was_raised;
 /* A lost device if no loss has been raised, and otherwise NULL. */

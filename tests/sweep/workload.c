@@ -64,6 +64,9 @@ static void check_and_free(int *array, int n, int added) {
   DO(chpl_gpu_mem_free(array, HERE));
 }
 
+/* For a call that may fail, but must lose no data unless it loses the device. */
+#define SURVIVE(call) DO(((void)(call), raised = raised == CHPL_GPU_ERR_DEVICE_LOST ? raised : 0))
+
 static void describe(void) {
   char *name;
   DO(chpl_gpu_name(0, &name));
@@ -83,8 +86,13 @@ static void launch_and_copy(void) {
   int *array;
   DO(new_array(&array, MANY));
   DO(add(array, 2, MANY));
+  /* The array lands behind a gap, so that it slides over its own start in several pieces. */
+  void *gap;
+  DO(chpl_gpu_mem_reserve(0, 4 << 20));
+  DO(gap = chpl_gpu_mem_array_alloc(1 << 20, 0, HERE));
   DO(array = chpl_gpu_mem_realloc(array, 3 << 20, 0, HERE));
-  DO(chpl_gpu_mem_defrag((void **)&array, 1, HERE));
+  DO(chpl_gpu_mem_free(gap, HERE));
+  SURVIVE(chpl_gpu_mem_defrag((void **)&array, 1, HERE));
   DO(check_and_free(array, MANY, 2));
   DO(chpl_gpu_mem_trim());
 }
@@ -135,9 +143,11 @@ static void halt(void) {
 static void view_and_stride(void) {
   int *array, *view;
   DO(new_array(&array, FEW));
+  DO(chpl_gpu_fill(array + 1, &(int){-1}, sizeof *array, 1, HERE));
   DO(view = chpl_gpu_map(array + 1, sizeof *view, CHPL_GPU_MAP_READ_WRITE, HERE));
-  EXPECT(*view == 1);
-  DO(chpl_gpu_unmap(view, HERE));
+  EXPECT(*view == -1);
+  *view = 1;
+  SURVIVE(chpl_gpu_unmap(view, HERE));
   DO(chpl_gpu_prefetch(array, sizeof *array, 0, HERE));
   DO(chpl_gpu_comm_get_strd(-1, host, (size_t[]){1}, 0, 0, array, (size_t[]){3}, (size_t[]){1, 9},
                             1, sizeof(int), 0, HERE));

@@ -30,7 +30,7 @@ typedef struct {
   size_t size, written; /* of the longest, and of the longest that is written back */
   size_t shortest;
   /* Once one of several has ended, kernels may be free to write past the shortest. From then on
-   * this holds what the device last had, so that a difference shows which side has written. */
+   * this holds what both sides last had, so that a difference shows which of them has written. */
   ARRAY_OF(char) agreed;
 } view_t;
 
@@ -165,6 +165,10 @@ static status_t add_view(shadow_t *shadow, char *original, size_t size, bool wri
   view_t key = {shadow ? shadow_of(shadow, original) : original, original, .shadow = shadow};
   pthread_mutex_lock(&lock);
   view_t *view = chg_tree_intern(&views, &key, sizeof key, by_address);
+  size_t written = MAX(view ? view->written : 0, writes ? size : 0);
+  if (view && view->size && MIN(view->shortest, size) < written &&
+      ARRAY_RESERVE(view->agreed, written) != CHPL_GPU_OK)
+    view = NULL;
   bool is_new = view && view->count++ == 0;
   if (view && shadow) {
     is_new |= !view->shadow; /* a view of another view may have come here first */
@@ -174,7 +178,7 @@ static status_t add_view(shadow_t *shadow, char *original, size_t size, bool wri
     view->original = original;
     view->shortest = view->size ? MIN(view->shortest, size) : size;
     view->size = MAX(view->size, size);
-    view->written = MAX(view->written, writes ? size : 0);
+    view->written = written;
   }
   pthread_mutex_unlock(&lock);
   if (!view)
@@ -244,6 +248,26 @@ void *chpl_gpu_map(void *ptr, size_t n, chpl_gpu_map_mode_t mode, int32_t ln, in
   return address;
 }
 
+static status_t write_range(task_t *task, const view_t *view, size_t from, size_t to) {
+  TRY(chg_copy_uncounted(task, view->original + from, view->address + from, to - from));
+  return agree(task, view->shadow, view->address + from, to - from, false);
+}
+
+/* Writes only bytes that are surely mapped, since a kernel may be writing the others. A byte that
+ * the host has changed is, and so are those before it, back to the nearest start of a view. */
+static status_t write_mapped(task_t *task, const view_t *view, size_t sure) {
+  const view_t *next = view;
+  for (size_t from = 0, end; from < view->written; from = end) {
+    next = next_over(view->shadow, view->address, view->address + view->written, next);
+    size_t to = end = next ? (size_t)(next->address - view->address) : view->written;
+    while (to > MAX(from, sure) && view->address[to - 1] == view->agreed.items[to - 1])
+      to--;
+    TRY(write_range(task, view, from, to));
+  }
+  /* Another task's next view must not fetch the old bytes, or it would write them back. */
+  return chg_task_wait_in_order(task);
+}
+
 /* Nothing keeps a vendor's block or an image's global alive for a view. */
 static status_t write_back(task_t *task, view_t *view) {
   region_t region;
@@ -251,16 +275,17 @@ static status_t write_back(task_t *task, view_t *view) {
   if (region.kind != CHPL_GPU_PTR_DEVICE)
     FAIL(CHPL_GPU_ERR_BAD_POINTER, "the device memory at %p was freed while it was mapped",
          (void *)view->original);
-  TRY(agree(task, view->shadow, view->address, view->written, true));
-  TRY(chg_copy(task, view->original, view->address, view->written, NO_COMM_ID));
+  device_t *device;
+  TRY(chg_device_find(task, region.device, &device));
+  /* Bytes past `agreed` belong to a view that is newer than the last unmap, and so still open. */
+  size_t sure = view->agreed.count < view->written ? view->written : view->shortest;
   if (view->count > 1 && view->shortest < view->written) {
-    TRY(ARRAY_RESERVE(view->agreed, view->written));
     view->agreed.count = view->written;
     view->shadow->has_doubts = true;
   }
-  TRY(agree(task, view->shadow, view->address, view->written, false));
-  /* Another task's next view must not fetch the old bytes, or it would write them back. */
-  return chg_task_wait_in_order(task);
+  INSIST(device, write_mapped(task, view, sure));
+  chg_count_copy(task, &region, &(region_t){.kind = CHPL_GPU_PTR_HOST}, view->written, NO_COMM_ID);
+  return chg_task_is_sync(task) ? chg_reports_collect(task) : CHPL_GPU_OK;
 }
 
 /* A shadow that other views keep alive gives back the pages that only this one used. */
@@ -287,8 +312,10 @@ static status_t unmap(task_t *task, void *address) {
   if (!view)
     FAIL(CHPL_GPU_ERR_BAD_POINTER,
          "%p is no view: chpl_gpu_map did not give it, or it is already unmapped", address);
-  if (shadow)
+  if (shadow) {
+    TRY(chg_require_stream(task));
     enter_shadow(shadow);
+  }
   status_t status = shadow && view->written ? write_back(task, view) : CHPL_GPU_OK;
   pthread_mutex_lock(&lock);
   bool was_last = --view->count == 0;

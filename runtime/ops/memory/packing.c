@@ -124,6 +124,15 @@ static void relocate(packing_t *packing, movable_t *item, extent_t *target, bool
   item->block = target;
 }
 
+/* A block that slides over itself cannot stop halfway. */
+static status_t copy_piece(task_queue_t *queue, gpu_place_t to, gpu_place_t from, size_t size,
+                           bool slides_over) {
+  if (!slides_over)
+    return chg_queue_copy(queue, to, from, size);
+  INSIST(queue->device, chg_queue_copy(queue, to, from, size));
+  return CHPL_GPU_OK;
+}
+
 /* The ranges may overlap if `to` is the lower. A short slide goes by way of a buffer. */
 static status_t copy_down(const packing_t *packing, char *to, char *from, size_t size) {
   const heap_t *heap = packing->heap;
@@ -143,9 +152,9 @@ static status_t copy_down(const packing_t *packing, char *to, char *from, size_t
     piece = MIN(piece, size - done);
     gpu_place_t source = {from + done, heap->memory, device};
     if (!is_direct)
-      TRY(chg_queue_copy(task_queue, between, source, piece));
-    TRY(chg_queue_copy(task_queue, (gpu_place_t){to + done, heap->memory, device},
-                       is_direct ? source : between, piece));
+      TRY(copy_piece(task_queue, between, source, piece, distance < size));
+    TRY(copy_piece(task_queue, (gpu_place_t){to + done, heap->memory, device},
+                   is_direct ? source : between, piece, distance < size));
   }
   return CHPL_GPU_OK;
 }

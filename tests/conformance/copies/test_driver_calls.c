@@ -3,10 +3,13 @@
 
 #include "tests/conformance/suite.h"
 
+static void *probe(const char *name) {
+  return dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), name);
+}
+
 static uint64_t calls(const char *prefix) {
   need_nvidia_driver();
-  uint64_t (*count)(const char *) = NULL;
-  *(void **)&count = dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), "gpu_double_calls");
+  uint64_t (*count)(const char *) = probe("gpu_double_calls");
   skip_unless(count != NULL, "needs a driver double, which counts calls");
   return count ? count(prefix) : 0;
 }
@@ -31,4 +34,25 @@ TEST(only_managed_memory_is_prefetched) {
     assert_ok(chpl_gpu_prefetch(memory, 100, HOST, HERE));
   }
   assert_int_equal(calls("cuMemPrefetch") - before, managed ? 2 : 0);
+}
+
+PROGRAM(unmap_with_copies_refused) {
+  chpl_gpu_init();
+  void (*refuse)(const char *) = probe("gpu_double_refuse");
+  int *cell = chpl_gpu_alloc(CHPL_GPU_PTR_DEVICE, 0, sizeof *cell, 0, HERE);
+  int *view = chpl_gpu_map(cell, sizeof *cell, CHPL_GPU_MAP_WRITE, HERE), old;
+  *view = 1;
+  chpl_gpu_push_error_handler(NULL, NULL);
+  refuse("cuMemcpyAsync");
+  assert_int_equal(chpl_gpu_unmap(view, HERE), CHPL_GPU_ERR_DEVICE_LOST);
+  refuse("");
+  assert_int_equal(chpl_gpu_copy(&old, cell, sizeof old, HERE), CHPL_GPU_ERR_DEVICE_LOST);
+  chpl_gpu_pop_error_handler();
+  chpl_gpu_mem_free(cell, HERE);
+}
+
+/* tests/sweep has the failures that pass. */
+TEST(nobody_reads_old_bytes_after_a_write_back_that_keeps_failing) {
+  (void)calls("");
+  assert_string_equal(run_cleanly("unmap_with_copies_refused", NULL), "");
 }

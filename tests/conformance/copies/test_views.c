@@ -1,4 +1,6 @@
 /* Host views. */
+#include <stdatomic.h>
+
 #include "tests/conformance/mirror.h"
 
 TEST(views_of_all_kinds_show_and_change_their_range) {
@@ -86,6 +88,24 @@ TEST(only_an_open_view_can_be_unmapped) {
   assert_raises_at_site(chpl_gpu_map(array, 1, CHPL_GPU_MAP_READ_WRITE + 1, SITE), INVALID, "3");
 }
 
+static void destroy_stream(void *stream, int k) {
+  (void)k;
+  chpl_gpu_stream_destroy(stream);
+}
+
+TEST(an_unmap_that_is_refused_keeps_the_view) {
+  int *cell = memory_of_kind(CHPL_GPU_PTR_DEVICE, 0, sizeof *cell);
+  int *view = chpl_gpu_map(cell, sizeof *cell, CHPL_GPU_MAP_WRITE, HERE);
+  *view = 8;
+  chpl_gpu_stream_t *stream = chpl_gpu_stream_create();
+  (void)chpl_gpu_set_stream(stream);
+  run_threads(1, destroy_stream, stream);
+  assert_raises(chpl_gpu_unmap(view, HERE), INVALID, "destroyed");
+  (void)chpl_gpu_set_stream(NULL);
+  assert_ok(chpl_gpu_unmap(view, HERE));
+  assert_int_equal(load_int(cell), 8);
+}
+
 TEST(a_mapped_block_is_neither_freed_nor_moved) {
   for (chpl_gpu_ptr_kind_t kind = CHPL_GPU_PTR_DEVICE; kind <= CHPL_GPU_PTR_UNIFIED; kind++) {
     void *block = chpl_gpu_alloc(kind, 0, 100, 0, HERE);
@@ -132,7 +152,7 @@ TEST(overlapping_views_are_one_memory_whichever_ends_first) {
 /* Views open and end at random, many at one address, and the device writes what none of them has.
  */
 TEST(views_and_the_device_act_as_one_memory) {
-  enum { SIZE = 12, SLOTS = 4, STEPS = 2000 };
+  enum { SIZE = 12, SLOTS = 6, STEPS = 2000 };
   uint8_t model[SIZE] = {0}, *block = memory_of_kind(CHPL_GPU_PTR_DEVICE, 0, SIZE);
   store(block, model, SIZE);
   struct {
@@ -146,8 +166,8 @@ TEST(views_and_the_device_act_as_one_memory) {
       assert_ok(chpl_gpu_unmap(views[k].bytes, HERE));
       views[k].bytes = NULL;
     } else if (!views[k].bytes) {
-      views[k].start = random_below(2);
-      views[k].size = 1 + random_below(SIZE - 1);
+      views[k].start = 3 * random_below(3);
+      views[k].size = 1 + random_below(SIZE - views[k].start);
       views[k].writes = random_below(2);
       views[k].bytes =
           chpl_gpu_map(block + views[k].start, views[k].size,
@@ -167,6 +187,41 @@ TEST(views_and_the_device_act_as_one_memory) {
       chpl_gpu_memset(block + at, model[at] = (uint8_t)random_below(4), 1);
   }
   assert_memory_equal(fetch(block, SIZE), model, SIZE);
+}
+
+enum { CONTESTED_LAUNCHES = 300 };
+
+typedef struct {
+  int *cells;
+  atomic_bool is_over;
+  int maps;
+} contest_t;
+
+static void count_by_views_or_kernels(void *context, int k) {
+  contest_t *contest = context;
+  for (int i = 0; k && i < CONTESTED_LAUNCHES; i++)
+    AND_WAIT(LAUNCH("count_threads", 1, 1, &(int *){contest->cells + 1}));
+  if (k)
+    contest->is_over = true;
+  for (; !contest->is_over; contest->maps++) {
+    int *view = chpl_gpu_map(contest->cells, sizeof *view, CHPL_GPU_MAP_READ_WRITE, HERE);
+    ++*view;
+    chpl_gpu_unmap(view, HERE);
+  }
+  chpl_gpu_task_end();
+}
+
+/* The runtime cannot tell that it is the longer view that has ended. */
+TEST(a_short_view_spares_what_kernels_write_where_a_longer_one_was) {
+  contest_t contest = {.cells = memory_of_kind(CHPL_GPU_PTR_DEVICE, 0, 2 * sizeof(int))};
+  store(contest.cells, (int[]){0, 0}, 2 * sizeof(int));
+  void *shorter = chpl_gpu_map(contest.cells, sizeof(int), CHPL_GPU_MAP_READ_WRITE, HERE);
+  assert_ok(chpl_gpu_unmap(
+      chpl_gpu_map(contest.cells, 2 * sizeof(int), CHPL_GPU_MAP_READ_WRITE, HERE), HERE));
+  run_threads(2, count_by_views_or_kernels, &contest);
+  assert_ok(chpl_gpu_unmap(shorter, HERE));
+  assert_int_equal(load_int(contest.cells), contest.maps);
+  assert_int_equal(load_int(contest.cells + 1), CONTESTED_LAUNCHES);
 }
 
 static void add_first_cell_to_second(void *block, int k) {

@@ -1,6 +1,5 @@
 #include "runtime/mlir/call.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 
 static void hold_error(const chpl_gpu_error_t *error, void *user) {

@@ -4,6 +4,7 @@
 #define CHG_MLIR_CALL_H
 
 #include <chpl-gpu.h>
+#include <stdatomic.h>
 
 #include "runtime/mlir/mgpu.h"
 
@@ -34,6 +35,8 @@ static inline bool chg_call_failed(const call_t *call) {
 /* Sends the call's work to one of MLIR's streams, or with NULL to the task's own. Gives false if
  * the call has failed. */
 bool chg_token_use(call_t *call, void *stream);
+/* Set once a registration shows that devices reach such memory at addresses of their own. */
+extern atomic_bool chg_addresses_differ;
 /* Makes the host wait for one of MLIR's streams or events. */
 void chg_token_wait(void *token);
 

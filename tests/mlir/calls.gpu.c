@@ -7,6 +7,10 @@ CHPL_GPU_KERNEL void add(int32_t *cells, int32_t addend) {
   cells[chpl_gpu_global_id()] += addend;
 }
 
+CHPL_GPU_KERNEL void mark(int32_t *cells, int64_t at) {
+  cells[at] = 1;
+}
+
 CHPL_GPU_KERNEL void give_up(int32_t *cells, int32_t code) {
   if (cells)
     CHPL_GPU_HALT("gave up with %d", code);

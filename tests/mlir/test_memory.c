@@ -71,15 +71,32 @@ TEST(a_copy_from_registered_memory_follows_the_kernel_that_writes_it) {
   int32_t *host = map_pages(NULL, sizeof *host), *cell = new_cell(), copied = 0;
   void *stream = mgpuStreamCreate();
   mgpuMemHostRegister(host, sizeof *host);
-  launch("add_slowly", 1, stream, chpl_gpu_device_address(host), &(int32_t){4});
+  launch("add_slowly", 1, stream, host, &(int32_t){4});
   mgpuMemcpy(cell, host, sizeof *host, stream);
-  launch("add_slowly", 1, stream, chpl_gpu_device_address(host), &(int32_t){4});
+  launch("add_slowly", 1, stream, host, &(int32_t){4});
   mgpuMemcpy(&copied, host, sizeof *host, stream);
   assert_int_equal(take_cell(cell, stream), 4);
   assert_int_equal(copied, 8);
   mgpuStreamDestroy(stream);
   mgpuMemHostUnregister(host);
   munmap(host, sizeof *host);
+}
+
+/* As in generated code, the kernel gets the memref's base, and adds the offset itself. */
+TEST(kernels_reach_a_registered_memref_by_the_hosts_address) {
+  enum { ELEMENTS = 8192 };
+  int32_t *host = map_pages(NULL, ELEMENTS * sizeof *host);
+  for (int64_t offset = 0; offset < ELEMENTS; offset += ELEMENTS / 2) {
+    memref_t memref = {.data = host, .offset = offset, .shape = {4, 1}};
+    mgpuMemHostRegisterMemRef(1, (void *)&memref, sizeof *host);
+    launch("mark", 1, NULL, host, &offset);
+    launch("add", 1, NULL, host + offset, &(int32_t){4});
+    launch("add", 1, NULL, chpl_gpu_device_address(host + offset), &(int32_t){2});
+    mgpuStreamSynchronize(NULL);
+    assert_int_equal(host[offset], 7);
+    mgpuMemHostUnregisterMemRef(1, (void *)&memref, sizeof *host);
+  }
+  munmap(host, ELEMENTS * sizeof *host);
 }
 
 static bool is_registered(const void *address) {
@@ -117,7 +134,7 @@ TEST(a_memref_is_registered_from_its_lowest_element_to_its_highest) {
     mgpuMemHostRegisterMemRef(rank, (void *)&memref, sizeof *host);
     assert_int_equal(is_registered(&host[low]), has_elements);
     assert_int_equal(is_registered((char *)&host[high + 1] - 1), has_elements);
-    if (has_elements)
+    if (has_elements && chpl_gpu_device_address(&host[low]) == &host[low])
       assert_int_equal(chpl_gpu_get_alloc_size(&host[low]),
                        (size_t)(high + 1 - low) * sizeof *host);
     mgpuMemHostUnregisterMemRef(rank, (void *)&memref, sizeof *host);
@@ -135,6 +152,7 @@ int test_memory(void) {
       cmocka_unit_test(fills_count_elements),
       cmocka_unit_test(copies_and_fills_reach_the_pages_that_are_there_now),
       cmocka_unit_test(a_copy_from_registered_memory_follows_the_kernel_that_writes_it),
+      cmocka_unit_test(kernels_reach_a_registered_memref_by_the_hosts_address),
       cmocka_unit_test(a_memref_is_registered_from_its_lowest_element_to_its_highest),
   };
   return cmocka_run_group_tests(memory, NULL, NULL);

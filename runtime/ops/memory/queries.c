@@ -34,8 +34,9 @@ void *chpl_gpu_device_address(const void *address) {
   if (heap_of(address))
     return (void *)address;
   region_t region = region_of(address);
-  if (region.mapping)
-    return chg_region_device_address(&region, address);
+  if (region.mapping) /* outside that, it is the device's address already */
+    return chg_region_maps(&region, address, 1) ? chg_region_device_address(&region, address)
+                                                : (void *)address;
   const device_t *device = address && chg_is_running()
                                ? chg_device_at(chg_task_device_index(chg_task_existing()))
                                : NULL;

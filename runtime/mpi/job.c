@@ -93,26 +93,56 @@ static bool watch_ends(void) {
   return watching = true;
 }
 
+static uint32_t hash_bytes(uint32_t hash, const void *bytes, size_t size) {
+  for (size_t i = 0; i < size; i++)
+    hash = (hash ^ ((const unsigned char *)bytes)[i]) * 16777619; /* FNV-1a */
+  return hash;
+}
+
 /* A launcher may have given each rank, or each group of them, its own GPUs already. */
-static int hash_visible_devices(void) {
+static uint32_t hash_visible_devices(void) {
   static const char *const names[] = {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
                                       "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
   uint32_t hash = 0;
   for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
     for (const char *text = getenv(names[i]); text && *text; text++)
-      hash = hash * 131 + (unsigned char)*text;
-  return (int)(hash & INT_MAX);
+      hash = hash_bytes(hash, text, 1);
+  return hash;
+}
+
+/* Under control groups the same numbers stand for other GPUs. A failure or a warning is left to
+ * chpl_gpu_init, since the program may yet change the settings. */
+static uint32_t hash_bus_addresses(void) {
+  enum { MOST_DEVICES = 64 };
+  chpl_gpu_pci_address_t addresses[MOST_DEVICES] = {0};
+  bool was_quiet = chpl_gpu_no_cpu_mode_warning;
+  chpl_gpu_no_cpu_mode_warning = true;
+  chpl_gpu_push_error_handler(NULL, NULL);
+  if (chpl_gpu_num_devices < 0 && !chpl_gpu_list_devices(addresses, MOST_DEVICES))
+    (void)chpl_gpu_last_error();
+  chpl_gpu_pop_error_handler();
+  chpl_gpu_no_cpu_mode_warning = was_quiet;
+  return hash_bytes(0, addresses, sizeof addresses);
+}
+
+/* Replaces the communicator by its ranks that have the same hash, and gives their number. */
+static int keep_alike(MPI_Comm *ranks, uint32_t hash) {
+  MPI_Comm all = *ranks;
+  int count;
+  MPI_Comm_split(all, (int)(hash & INT_MAX), 0, ranks);
+  MPI_Comm_free(&all);
+  MPI_Comm_size(*ranks, &count);
+  return count;
 }
 
 static void share_devices(void) {
-  MPI_Comm machine, sharers;
-  int index, count;
-  MPI_Comm_split_type(chg_mpi_comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  MPI_Comm_split(machine, hash_visible_devices(), 0, &sharers);
+  MPI_Comm sharers;
+  MPI_Comm_split_type(chg_mpi_comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &sharers);
+  int index, count = keep_alike(&sharers, hash_visible_devices());
+  if (count > 1)
+    count = keep_alike(&sharers, hash_bus_addresses());
   MPI_Comm_rank(sharers, &index);
-  MPI_Comm_size(sharers, &count);
   MPI_Comm_free(&sharers);
-  MPI_Comm_free(&machine);
   if (chpl_gpu_num_devices < 0)
     chpl_gpu_share_devices(index, count);
 }

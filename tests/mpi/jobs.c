@@ -279,6 +279,16 @@ static void gpus_are_shared(void) {
     CHECK(has_context(ordinal) == (ordinal >= first && ordinal < first + count));
 }
 
+/* Under control groups each pair of ranks has four GPUs of its own, by the same numbers. */
+static void gpus_are_shared_only_by_those_who_see_them(void) {
+  start_mpi(MPI_THREAD_MULTIPLE);
+  setenv("GPU_DOUBLE_FIRST_BUS", rank < ranks / 2 ? "1" : "5", 1);
+  chpl_gpu_mpi_init(ring);
+  chpl_gpu_init();
+  CHECK(chpl_gpu_num_devices == 8 / ranks);
+  CHECK(chpl_gpu_query_attribute(0, CHPL_GPU_ATTRIBUTE__PCI_BUS_ID) == 1 + rank * 8 / ranks);
+}
+
 /* Rank 1's kernel faults, on the double alone, and nobody on that rank has noticed yet. */
 static void a_lost_device_fails_the_transfer(void) {
   start_all();
@@ -309,6 +319,7 @@ int main(int argc, char **argv) {
                                  TEST(too_few_threads_are_refused),
                                  TEST(an_error_ends_the_job),
                                  TEST(gpus_are_shared),
+                                 TEST(gpus_are_shared_only_by_those_who_see_them),
                                  TEST(a_lost_device_fails_the_transfer),
                                  TEST(a_rank_serves_while_it_leaves),
                                  TEST(a_rank_serves_inside_mpis_own_finalize),

@@ -123,7 +123,7 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
       HAS(MEMORY_CLOCK_RATE, 2619000),
       HAS(MEMORY_POOLS_SUPPORTED, 1),
       HAS(MULTIPROCESSOR_COUNT, 4),
-      HAS(PCI_BUS_ID, dev + 1),
+      HAS(PCI_BUS_ID, dev + (int)dbl_setting("FIRST_BUS", 1)),
       HAS(TEXTURE_ALIGNMENT, 512),
       HAS(TEXTURE_PITCH_ALIGNMENT, 32),
       HAS(TOTAL_CONSTANT_MEMORY, 65536),

@@ -9,6 +9,7 @@ typedef struct {
   char *bytes;
   uint64_t capacity, size;
   uint64_t start; /* in `bytes`, which wrap round if they are the print buffer */
+  uint32_t taken; /* arguments */
 } sink_t;
 
 static void put_byte(sink_t *sink, char byte) {
@@ -23,8 +24,19 @@ static void put_text(sink_t *sink, const char *text, uint32_t longest) {
   put_byte(sink, '\0');
 }
 
-static uint64_t put_number(sink_t *sink, printed_t *arguments) {
-  uint64_t number = next_printed(arguments);
+/* With AS_VPRINTF, the rest of `left` counts the 4-byte words that have been passed. */
+static uint64_t take(sink_t *sink, printed_t *arguments, bool is_wide) {
+  sink->taken++;
+  if (!(arguments->left & AS_VPRINTF))
+    return next_printed(arguments);
+  arguments->left += is_wide ? arguments->left % 2 : 0;
+  const int32_t *words = (const int32_t *)arguments->next + (arguments->left & ~AS_VPRINTF);
+  arguments->left += 1U + is_wide;
+  return is_wide ? (uint64_t)words[1] << 32 | (uint32_t)words[0] : (uint64_t)words[0];
+}
+
+static uint64_t put_number(sink_t *sink, printed_t *arguments, bool is_wide) {
+  uint64_t number = take(sink, arguments, is_wide);
 #pragma nounroll
   for (int shift = 0; shift < 64; shift += 8)
     put_byte(sink, (char)(number >> shift));
@@ -35,36 +47,42 @@ static uint64_t put_number(sink_t *sink, printed_t *arguments) {
 static const char *put_conversion(sink_t *sink, const char *at, printed_t *arguments) {
   /* With a precision, a string need not end in NUL. A negative one is as good as none. */
   uint32_t precision = UINT32_MAX;
-  bool after_point = false;
-  for (; is_one_of(*at, BEFORE_CONVERSION); at++) {
+  bool after_point = false, is_long = false;
+  for (; is_one_of(*at, "-+ #'0123456789.*hlLqjzt"); at++) {
+    is_long |= is_one_of(*at, "lLqjzt");
     if (*at == '.') {
       after_point = true;
       precision = 0;
     } else if (*at == '*') {
-      uint32_t given = (uint32_t)put_number(sink, arguments);
+      uint32_t given = (uint32_t)put_number(sink, arguments, false);
       precision = after_point ? given : precision;
     } else if (after_point && *at >= '0' && *at <= '9') {
       precision = precision * 10 + (uint32_t)(*at - '0');
     }
   }
   if (*at == 's') {
-    const char *text = (const char *)next_printed(arguments);
+    const char *text = (const char *)take(sink, arguments, true);
     put_text(sink, text ? text : "(null)", precision);
   } else if (is_one_of(*at, "diouxXbBcpnaAeEfFgG")) {
-    put_number(sink, arguments);
+    put_number(sink, arguments, *at != 'c' && (is_long || !is_one_of(*at, "diouxXbB")));
   }
   return *at ? at + 1 : at;
 }
 
-/* Writes the message of kernel_abi.h as far as it fits, and gives its whole size. */
-static OUT_OF_LINE uint64_t pack(char *bytes, uint64_t start, uint64_t capacity, const char *format,
+typedef struct {
+  uint64_t size;
+  uint32_t arguments;
+} packed_t;
+
+/* Writes the message of kernel_abi.h as far as it fits, and describes the whole of it. */
+static OUT_OF_LINE packed_t pack(char *bytes, uint64_t start, uint64_t capacity, const char *format,
                                  const uint64_t *values, uint32_t count) {
-  sink_t sink = {bytes, capacity, 0, start};
+  sink_t sink = {bytes, capacity, 0, start, 0};
   printed_t arguments = {values, count};
   put_text(&sink, format, UINT32_MAX);
   while (*format)
     format = *format == '%' ? put_conversion(&sink, format + 1, &arguments) : format + 1;
-  return sink.size;
+  return (packed_t){sink.size, sink.taken};
 }
 
 /* ---- Halts ---- */
@@ -73,7 +91,7 @@ static void copy_end_of_name(char *to, const char *name) {
   uint32_t length = 0;
   while (name[length])
     length++;
-  sink_t sink = {to, HALT_FILE_BYTES, 0, 0};
+  sink_t sink = {to, HALT_FILE_BYTES, 0, 0, 0};
   put_text(&sink, name + (length < HALT_FILE_BYTES ? 0 : length - (HALT_FILE_BYTES - 1)),
            HALT_FILE_BYTES - 1);
 }
@@ -93,7 +111,8 @@ static OUT_OF_LINE void chg_shim_fill_mailbox(launch_control_t *control, launch_
   mailbox->line = line;
   mailbox->file_index = file_index;
   copy_end_of_name(mailbox->file, file ? file : "");
-  uint64_t size = format ? pack(mailbox->message, 0, HALT_MESSAGE_BYTES, format, values, count) : 0;
+  uint64_t size =
+      format ? pack(mailbox->message, 0, HALT_MESSAGE_BYTES, format, values, count).size : 0;
   mailbox->message_size = size < HALT_MESSAGE_BYTES ? (uint32_t)size : HALT_MESSAGE_BYTES;
   __atomic_store_n(&mailbox->halted, 1, __ATOMIC_RELEASE);
 }
@@ -158,27 +177,37 @@ static bool await_room(launch_mailbox_t *mailbox, uint64_t end) {
   return false;
 }
 
-/* A kernel that reaches this has KERNEL_PRINTS. */
-OUT_OF_LINE void chg_shim_append_record(launch_control_t *control, launch_mailbox_t *mailbox,
-                                        char *buffer, const char *format, const uint64_t *values,
-                                        uint32_t count) {
-  uint64_t size = pack(NULL, 0, 0, format, values, count);
-  uint64_t room = (sizeof(print_record_t) + size + 7) & ~UINT64_C(7);
+/* A kernel that reaches this has KERNEL_PRINTS. Text that is lost fails the launch. */
+OUT_OF_LINE uint32_t chg_shim_append_record(launch_control_t *control, launch_mailbox_t *mailbox,
+                                            uint64_t kernel, int32_t launch_line,
+                                            int32_t launch_file, char *buffer, const char *format,
+                                            const uint64_t *values, uint32_t count) {
+  packed_t message = pack(NULL, 0, 0, format, values, count);
+  uint64_t room = (sizeof(print_record_t) + message.size + 7) & ~UINT64_C(7);
   uint64_t offset = __atomic_fetch_add(&control->print_cursor, room, __ATOMIC_RELAXED);
   if (offset + room > PRINT_BUFFER_BYTES &&
       (room > PRINT_BUFFER_BYTES || !await_room(mailbox, offset + room))) {
     __atomic_store_n(&mailbox->print_dropped, 1, __ATOMIC_RELAXED);
-    return;
+    chg_shim_fill_mailbox(control, mailbox, kernel, launch_line, launch_file, NULL, 0, 0, 0,
+                          "printf found no room: one call passed 8 MiB, or stdout has stalled",
+                          NULL, 0);
+    return 0;
   }
   print_record_t *record = (print_record_t *)(buffer + offset % PRINT_BUFFER_BYTES);
-  pack(buffer, offset + sizeof *record, size, format, values, count);
-  __atomic_store_n(&record->size, size, __ATOMIC_RELEASE);
+  pack(buffer, offset + sizeof *record, message.size, format, values, count);
+  __atomic_store_n(&record->size, message.size, __ATOMIC_RELEASE);
+  return message.arguments;
 }
 
-int chg_shim_printf(const char *format, const uint64_t *values, uint32_t count) {
+uint32_t chg_shim_print(const char *format, const uint64_t *values, uint32_t count) {
   const launch_state_t *state = chg_shim_state();
-  chg_shim_append_record(state->control, state->mailbox, state->print_buffer, format, values,
-                         count);
+  return chg_shim_append_record(state->control, state->mailbox, state->kernel, state->launch_line,
+                                state->launch_file, state->print_buffer, format, values, count);
+}
+
+/* Stands for printf. */
+int chg_shim_printf(const char *format, const uint64_t *values, uint32_t count) {
+  chg_shim_print(format, values, count);
   return 0;
 }
 

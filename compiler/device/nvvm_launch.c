@@ -24,53 +24,8 @@ ALWAYS("__assertfail", void, const char *condition, const char *file, int32_t li
   chpl_gpu_halt_at(file, line, 0, "%s: assertion '%s' failed", function, condition);
 }
 
-/* CUDA's own limit. */
-enum { MOST_ARGUMENTS = 32 };
-
-typedef struct {
-  const char *bytes;
-  uint32_t offset, count;
-  uint64_t values[MOST_ARGUMENTS];
-} arguments_t;
-
-/* Each lies at the next multiple of its size. */
-static void take(arguments_t *arguments, bool wide) {
-  if (arguments->count == MOST_ARGUMENTS || !arguments->bytes)
-    return;
-  arguments->offset += wide ? arguments->offset % 8 : 0;
-  const int32_t *halves = (const int32_t *)(arguments->bytes + arguments->offset);
-  arguments->values[arguments->count++] =
-      wide ? (uint64_t)halves[1] << 32 | (uint32_t)halves[0] : (uint64_t)halves[0];
-  arguments->offset += wide ? 8 : 4;
-}
-
-static __attribute__((noinline, cold)) void unpack(const char *at, arguments_t *arguments) {
-  while (*at) {
-    if (*at++ != '%')
-      continue;
-    bool wide = false;
-    for (; is_one_of(*at, BEFORE_CONVERSION); at++) {
-      wide |= is_one_of(*at, "lLqjzt");
-      if (*at == '*')
-        take(arguments, false);
-    }
-    if (is_one_of(*at, "diouxXbBc"))
-      take(arguments, wide);
-    else if (is_one_of(*at, "spnaAeEfFgG"))
-      take(arguments, true);
-    at += *at != '\0';
-  }
-}
-
-ALWAYS("vprintf", int, const char *format, const char *bytes) {
-  if (!format)
-    return -1;
-  arguments_t arguments;
-  arguments.bytes = bytes;
-  arguments.offset = arguments.count = 0;
-  unpack(format, &arguments);
-  chg_shim_printf(format, arguments.values, arguments.count);
-  return (int)arguments.count;
+ALWAYS("vprintf", int, const char *format, const void *bytes) {
+  return format ? (int)chg_shim_print(format, bytes, bytes ? AS_VPRINTF : 0) : -1;
 }
 
 /* ---- The atomics that are intrinsics up to LLVM 20 ---- */

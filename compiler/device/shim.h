@@ -65,8 +65,11 @@ static inline uint32_t lanes_in_warp(void) {
   return from_first_lane < size ? from_first_lane : size;
 }
 
-/* Stands for printf. */
-int chg_shim_printf(const char *format, const uint64_t *values, uint32_t count);
+/* Prints, and gives how many arguments the format took. A `count` of AS_VPRINTF means that the
+ * values are laid out as for CUDA's vprintf: each has 4 or 8 bytes, and lies at a multiple of its
+ * size. */
+uint32_t chg_shim_print(const char *format, const uint64_t *values, uint32_t count);
+#define AS_VPRINTF 0x80000000U
 
 /* Stands for chpl_gpu_halt_at. */
 __attribute__((noreturn)) void chg_shim_halt_at(const char *file, int32_t line, int64_t code,
@@ -85,9 +88,6 @@ static inline uint64_t next_printed(printed_t *arguments) {
   arguments->left--;
   return *arguments->next++;
 }
-
-/* What may come between a format's % and its conversion. */
-#define BEFORE_CONVERSION "-+ #'0123456789.*hlLqjzt"
 
 static inline bool is_one_of(char c, const char *set) {
   while (*set && *set != c)

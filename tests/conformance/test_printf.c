@@ -97,3 +97,17 @@ TEST(an_exit_handler_may_print_more_than_the_buffer_holds) {
 TEST(one_launch_may_print_more_than_its_buffer_holds) {
   assert_string_equal(run_cleanly("print_a_flood", NULL), "");
 }
+
+PROGRAM(print_too_much_at_once) {
+  enum { LETTERS = 2 * MIB };
+  chpl_gpu_init();
+  char *text = memset(host_memory(LETTERS + 1), 'x', LETTERS);
+  AND_WAIT(LAUNCH_AT_SITE("print_text", 1, 1, &(char *){array_of(text, LETTERS + 1)}));
+}
+
+/* One thread of a GPU would take seconds to measure the text. */
+TEST(text_that_finds_no_room_is_an_error) {
+  outcome_t outcome = run_program("print_too_much_at_once", STRINGS(ON_CPU));
+  assert_mentions(outcome.err, STRINGS("error", "no room", SITE_FILE));
+  assert_int_equal(outcome.status, 1);
+}

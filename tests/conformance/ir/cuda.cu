@@ -104,6 +104,12 @@ KERNEL cuda_print(int number) {
   printf("%d %lld %s %5.1f %c %x%%", -number, 1LL << 40, "text", 2.5f, 'q', ~0U);
 }
 
+KERNEL cuda_print_many(int n) {
+#define TEN_FORMATS "%d %lld %g %d %s %*d %c %hd %lld|"
+#define TEN(k) n + k, (long long)k << 40, k + 0.5, -k, "text", 3, k, 'a' + k, (short)-k, -1LL
+  printf(TEN_FORMATS TEN_FORMATS TEN_FORMATS TEN_FORMATS, TEN(1), TEN(2), TEN(3), TEN(4));
+}
+
 KERNEL cuda_fail(int how) {
   if (how == 0)
     __builtin_trap();

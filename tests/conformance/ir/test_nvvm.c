@@ -132,6 +132,14 @@ TEST(ir_nvvm_prints) {
                       "-6 1099511627776 text   2.5 q ffffffff%");
 }
 
+TEST(ir_nvvm_prints_more_arguments_than_cuda_does) {
+  assert_string_equal(printed_by(cuda_image(), "cuda_print_many", INT(6)),
+                      "7 1099511627776 1.5 -1 text   1 b -1 -1|"
+                      "8 2199023255552 2.5 -2 text   2 c -2 -1|"
+                      "9 3298534883328 3.5 -3 text   3 d -3 -1|"
+                      "10 4398046511104 4.5 -4 text   4 e -4 -1|");
+}
+
 TEST(ir_nvvm_traps_and_assertions_are_halts) {
   chpl_gpu_image_t *image = cuda_image();
   assert_raises(AND_WAIT(LAUNCH_IN(image, "cuda_fail", 64, 64, 0, INT(0))), HALT, "trapped");

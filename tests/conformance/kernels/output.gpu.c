@@ -29,6 +29,10 @@ CHPL_GPU_KERNEL void print_thread_number(int64_t offset) {
   printf("thread %ld says hello\n", (long)(offset + chpl_gpu_global_id()));
 }
 
+CHPL_GPU_KERNEL void print_text(const char *text) {
+  printf("%s%s%s%s", text, text, text, text);
+}
+
 CHPL_GPU_KERNEL void halt_and_go_on(int *flag, int32_t line, int32_t file) {
   chpl_gpu_halt(line, file);
   *flag = 1;

@@ -14,7 +14,7 @@
 /* Numbered above those that the tool gets, so that handing one over cannot close another. */
 static int memory_file(bytes_t contents) {
   int low = memfd_create("chpl-gpu", MFD_CLOEXEC);
-  int file = low < 0 ? low : fcntl(low, F_DUPFD_CLOEXEC, 4);
+  int file = low < 0 ? low : fcntl(low, F_DUPFD_CLOEXEC, 5);
   if (file < 0 || !chg_write_all(file, contents) || lseek(file, 0, SEEK_SET) != 0)
     chg_die("cannot make a file in memory: %s", strerror(errno));
   close(low);
@@ -42,13 +42,15 @@ static bool ends_well(pid_t child, const char *name, lower_error_t *error) {
 }
 
 bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
-                  bytes_t *second_output, lower_error_t *error) {
-  int in = memory_file(input), out = memory_file((bytes_t){0}), second = memory_file((bytes_t){0});
+                  bytes_t more_outputs[2], lower_error_t *error) {
+  int in = memory_file(input), out = memory_file((bytes_t){0});
+  int more[] = {memory_file((bytes_t){0}), memory_file((bytes_t){0})};
   posix_spawn_file_actions_t actions;
   if (posix_spawn_file_actions_init(&actions) ||
       posix_spawn_file_actions_adddup2(&actions, in, 0) ||
       posix_spawn_file_actions_adddup2(&actions, out, 1) ||
-      posix_spawn_file_actions_adddup2(&actions, second, 3))
+      posix_spawn_file_actions_adddup2(&actions, more[0], 3) ||
+      posix_spawn_file_actions_adddup2(&actions, more[1], 4))
     chg_die("out of memory");
   expect_child();
   pid_t child;
@@ -59,7 +61,8 @@ bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
                            : ends_well(child, arguments[0], error);
   close(in);
   collect(out, succeeded ? output : NULL);
-  collect(second, succeeded ? second_output : NULL);
+  for (size_t i = 0; i < COUNT_OF(more); i++)
+    collect(more[i], succeeded && more_outputs ? &more_outputs[i] : NULL);
   return succeeded;
 }
 

@@ -36,10 +36,12 @@ bool chg_write_all(int descriptor, bytes_t bytes);
 #define TOOL_INPUT "/proc/self/fd/0"
 #define TOOL_OUTPUT "/proc/self/fd/1"
 #define TOOL_SECOND_OUTPUT "/proc/self/fd/3"
+#define TOOL_THIRD_OUTPUT "/proc/self/fd/4"
 
-/* Runs a program to its end; it shares our stderr. `second_output` may be NULL. */
+/* Runs a program to its end; it shares our stderr. `more_outputs` is NULL, or takes the second
+ * and the third. */
 bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
-                  bytes_t *second_output, lower_error_t *error);
+                  bytes_t more_outputs[2], lower_error_t *error);
 /* Gives what `work` does, but calls it in a copy of this process, whose end is only a failure. */
 bool chg_run_apart(const char *name, bytes_t (*work)(void *), void *argument, bytes_t *output,
                    lower_error_t *error);

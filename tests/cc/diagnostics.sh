@@ -43,6 +43,18 @@ refuses_code "'k' uses inline assembly" '__attribute__((nvptx_kernel)) void k(vo
 refuses_code "'k' uses inline assembly" "$K(int *a) { __asm__ goto(\"nop\" :::: end); *a = 1; end:; }"
 refuses_code 'larger than 8 bytes' "$K(_Atomic __int128 *a) { *a = 1; }"
 
+# An _Atomic member is refused just where the host's compiler would lay its struct out otherwise.
+types='typedef struct { int a, b; } pair; union five { char a[5]; }; struct wide { long a[3]; };
+  typedef struct { _Alignas(8) int a; int b; } aligned;'
+members='_Atomic aligned a; _Atomic struct wide b; _Atomic pair *c, d; _Atomic int e; int last;'
+kernel good.c <<<"$types struct s { char first; $members }; $K(struct s *s) { s->last = 1; }"
+builds --arch ir good.c
+for member in '_Atomic pair m' 'const _Atomic(pair) m[2]' '_Atomic union five m' \
+  '_Atomic _Complex double m' '_Atomic struct { short a, b; } m'; do
+  refuses_code "member 'm' is an _Atomic" "$types
+    struct s { char first; $member; int last; }; $K(struct s *s) { s->last = 1; }"
+done
+
 # refuses_ir REGEX BODY [DECLARATIONS]
 refuses_ir() {
   echo "${3-} define void @k(ptr %a) section \"chpl_gpu_kernel\" { $2 ret void }" >bad.ll

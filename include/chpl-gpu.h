@@ -383,8 +383,9 @@ chpl_gpu_status_t chpl_gpu_stream_synchronize(chpl_gpu_stream_t *stream);
 /** Stops the launches that are queued or running on a stream, on the CPU back end. NULL means all
  * streams of the calling task. Any task may call it, and it returns once none of those launches is
  * running. A launch that had not ended fails as if it had halted, with the code
- * `CHPL_GPU_HALT_CANCELLED`, and what it had written stays. What it had taken from the kernels'
- * heap is not freed. Copies, fills, algorithms and later launches still run.
+ * `CHPL_GPU_HALT_CANCELLED`, and what it had written stays. So do its blocks in the kernels' heap,
+ * until a kernel or `chpl_gpu_kernel_heap_reset` frees them. Copies, fills, algorithms and later
+ * launches still run.
  *
  * Raises `CHPL_GPU_ERR_UNSUPPORTED` on a GPU. It interrupts a running launch with `SIGSYS`, so a
  * thread that waits for one must not block that signal. */
@@ -760,6 +761,12 @@ chpl_gpu_status_t chpl_gpu_mem_reserve(int device, size_t size);
 /** Gives the pool's unused memory back to the driver, on every device. It first waits for the work
  * that earlier frees follow. */
 void chpl_gpu_mem_trim(void);
+
+/** Frees every block that kernels have taken with `malloc` on the task's device, such as those of a
+ * launch that halted or was cancelled. It first waits for all work on the device, and leaves halts
+ * for a later wait. No task may queue work that uses the heap meanwhile. Raises
+ * `CHPL_GPU_ERR_INVALID` while the task is recording. */
+chpl_gpu_status_t chpl_gpu_kernel_heap_reset(int32_t ln, int32_t fn);
 
 /** Packs the `n` listed blocks together, and stores their new addresses in `blocks`. It waits for
  * the devices, and nothing may use the blocks meanwhile. Other pointers into them are not updated.

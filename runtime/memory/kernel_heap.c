@@ -53,13 +53,18 @@ static status_t make(device_t *device, uint64_t size, kernel_heap_t *heap) {
   return status;
 }
 
+/* Call with the lock. */
+static kernel_heap_t *kept_for(const device_t *device) {
+  if (made[device->index].generation != chg_runtime.generation)
+    made[device->index].heap = (kernel_heap_t){0};
+  made[device->index].generation = chg_runtime.generation;
+  return &made[device->index].heap;
+}
+
 status_t chg_kernel_heap_of(device_t *device, kernel_heap_t *heap) {
   uint64_t size = chg_runtime.settings[SETTING_HEAP_SIZE].number;
-  kernel_heap_t *kept = &made[device->index].heap;
   pthread_mutex_lock(&lock);
-  if (made[device->index].generation != chg_runtime.generation)
-    *kept = (kernel_heap_t){0};
-  made[device->index].generation = chg_runtime.generation;
+  kernel_heap_t *kept = kept_for(device);
   status_t status = kept->pages || !size ? CHPL_GPU_OK : make(device, size, kept);
   *heap = *kept;
   pthread_mutex_unlock(&lock);
@@ -68,4 +73,11 @@ status_t chg_kernel_heap_of(device_t *device, kernel_heap_t *heap) {
          "cannot make the heap for kernels, whose CHPL_GPU_HEAP_SIZE is %" PRIu64 " bytes: %s",
          size, chg_failure_text());
   return CHPL_GPU_OK;
+}
+
+status_t chg_kernel_heap_reset(device_t *device) {
+  pthread_mutex_lock(&lock);
+  kernel_heap_t heap = *kept_for(device);
+  pthread_mutex_unlock(&lock);
+  return heap.pages ? make_empty(device, heap) : CHPL_GPU_OK;
 }

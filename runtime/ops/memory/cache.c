@@ -2,6 +2,7 @@
 
 #include "gpu/cpu/sanitizers.h"
 #include "runtime/device/graphs.h"
+#include "runtime/memory/kernel_heap.h"
 #include "runtime/memory/pool.h"
 #include "runtime/memory/usage.h"
 #include "runtime/ops/memory/allocate.h"
@@ -74,4 +75,18 @@ static status_t trim(const task_t *task) {
 void chpl_gpu_mem_trim(void) {
   task_t *task = chg_enter(0, 0);
   chg_leave(task, trim(task));
+}
+
+static status_t reset_heap(task_t *task) {
+  TRY(chg_require_not_recording(task, "reset the kernels' heap"));
+  device_t *device;
+  TRY(chg_task_device(task, &device));
+  chg_streams_yield_until_done(device);
+  TRY(chg_device_synchronize(device));
+  return chg_kernel_heap_reset(device);
+}
+
+chpl_gpu_status_t chpl_gpu_kernel_heap_reset(int32_t ln, int32_t fn) {
+  task_t *task = chg_enter(ln, fn);
+  return chg_leave(task, reset_heap(task));
 }

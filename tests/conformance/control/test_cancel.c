@@ -149,6 +149,10 @@ PROGRAM(cancel_inside_malloc_beside_a_handler) {
   int *failures = zeroed_array(sizeof *failures);
   LAUNCH("heap_churn", 128, 32, INT(12), &failures);
   assert_int_equal(load_int(failures), 0);
+  assert_ok(chpl_gpu_kernel_heap_reset(HERE));
+  void **whole = zeroed_array(sizeof *whole);
+  LAUNCH("heap_probe", 1, 1, &(uint64_t){0}, &(uint64_t){64 * (uint64_t)MIB}, &whole);
+  assert_non_null(*(void **)fetch(whole, sizeof *whole));
   assert_int_equal(raise(SIGSYS), 0);
   assert_int_equal(own_signals, 1);
 }

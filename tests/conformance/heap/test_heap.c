@@ -75,6 +75,15 @@ TEST(heap_serves_the_kernels_of_several_tasks_at_once) {
   assert_heap_is_empty(USUAL_HEAP);
 }
 
+TEST(heap_is_empty_after_a_reset_that_follows_queued_kernels) {
+  batch_t batch = take(300, 0, 9000);
+  (void)chpl_gpu_set_task_sync(false);
+  store_slowly(zeroed_array(sizeof(int)), 1);
+  LAUNCH("heap_take", batch.count, 256, &batch.device_blocks, &batch.device_sizes, &batch.count);
+  assert_ok(chpl_gpu_kernel_heap_reset(HERE));
+  assert_heap_is_empty(USUAL_HEAP);
+}
+
 TEST(heap_works_between_barriers) {
   enum { BLOCK = 96, N = 5 * BLOCK };
   int *sums = zeroed_array(N * sizeof *sums);

@@ -35,8 +35,9 @@ struct lower_module {
   bytes_t bitcode; /* of the input, until it becomes one of the codes */
   bool is_from_c, is_nvvm;
   lower_error_t needs_nvidia; /* why no other target can be built, or empty */
-  bool needs_newer_ptx;       /* than our own code does */
-  code_kernel_t *kernels;     /* one for each function, named by its symbol */
+  long nvvm_capability;   /* the highest that its functions were compiled for, such as 80; or 0 */
+  bool needs_newer_ptx;   /* than our own code does */
+  code_kernel_t *kernels; /* one for each function, named by its symbol */
   size_t kernel_count;
   export_t *exports;
   size_t export_count;

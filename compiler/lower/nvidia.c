@@ -1,6 +1,8 @@
 /* NVIDIA's targets: PTX from LLVM, and cubins from that PTX by ptxas. */
 #include "compiler/lower/nvidia.h"
+#include "compiler/lower/nvvm.h"
 
+#include <limits.h>
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
@@ -123,6 +125,19 @@ static const code_t *ptx_for(const lower_module_t *module, const char *target) {
   return NULL;
 }
 
+/* The PTX to build where none is named. NVVM IR that needs a newer GPU than the base gets that of
+ * the GPU it was compiled for, up to `highest`. */
+static const char *usual_ptx(const lower_module_t *module, long highest) {
+  const char *chosen = BASE_TARGET;
+  if (!module->is_nvvm || !chg_nvvm_needs_sm_80(module->ir))
+    return chosen;
+  long wanted = module->nvvm_capability > 80 ? module->nvvm_capability : 80;
+  for (size_t i = 0; i < COUNT_OF(ptx_targets); i++)
+    if (capability(ptx_targets[i].target) <= (wanted < highest ? wanted : highest))
+      chosen = ptx_targets[i].target;
+  return chosen;
+}
+
 static bool has_ptxas(const lower_module_t *module) {
   return access(module->options->ptxas, F_OK) == 0;
 }
@@ -131,7 +146,8 @@ static bool build_cubin(lower_module_t *module, const char *target, lower_error_
   if (!has_ptxas(module))
     return chg_refuse(error, "a cubin needs the CUDA toolkit's ptxas, which was not found; name it "
                              "with --ptxas, or use --arch nvidia to let the driver compile PTX");
-  if (!ptx_for(module, target) && !chg_lower_build(module, BASE_TARGET, error))
+  if (!ptx_for(module, target) &&
+      !chg_lower_build(module, usual_ptx(module, capability(target)), error))
     return false;
   const code_t *ptx = ptx_for(module, target);
   const char *command[] = {module->options->ptxas,
@@ -156,9 +172,12 @@ static bool build(lower_module_t *module, const char *target, lower_error_t *err
 }
 
 static bool build_usual(lower_module_t *module, lower_error_t *error) {
-  return chg_lower_build(module, BASE_TARGET, error) &&
-         (!has_ptxas(module) ||
-          (chg_lower_build(module, "sm_80", error) && chg_lower_build(module, "sm_90", error)));
+  static const char *const cubins[] = {"sm_80", "sm_90"};
+  const char *ptx = usual_ptx(module, LONG_MAX);
+  bool built = chg_lower_build(module, ptx, error);
+  for (size_t i = 0; i < COUNT_OF(cubins) && built && has_ptxas(module); i++)
+    built = capability(cubins[i]) < capability(ptx) || chg_lower_build(module, cubins[i], error);
+  return built;
 }
 
 const lower_family_t chg_nvidia_family = {"nvidia", knows, build, build_usual};

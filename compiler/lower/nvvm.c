@@ -198,12 +198,23 @@ static void take_locals(LLVMModuleRef ir, LLVMValueRef function) {
   }
 }
 
+static void take_capability(lower_module_t *module, LLVMValueRef function) {
+  char *processor = chg_ir_text_attribute(function, "target-cpu");
+  long capability = processor && chg_starts_with(processor, "sm_")
+                        ? strtol(processor + strlen("sm_"), NULL, 10)
+                        : 0;
+  if (capability > module->nvvm_capability)
+    module->nvvm_capability = capability;
+  free(processor);
+}
+
 bool chg_nvvm_adopt(lower_module_t *module, lower_error_t *error) {
   bool annotated = take_annotations(module->ir), marked = take_conventions(module->ir);
   module->is_nvvm =
       !module->is_from_c && (annotated || marked || strstr(LLVMGetTarget(module->ir), "nvidia"));
   EACH_FUNCTION(function, module->ir) {
     take_locals(module->ir, function);
+    take_capability(module, function);
   }
   if (module->is_nvvm && counts_from_zero(module->ir))
     take_shared_numbers(module->ir);

@@ -24,6 +24,8 @@ void chg_nvvm_restore_assembly(LLVMModuleRef ir);
 const char *chg_nvvm_unmapped_statement(LLVMValueRef call);
 /* Takes note of PTX that NVIDIA's targets will be given. */
 void chg_nvvm_note_version(lower_module_t *module, const char *text);
+/* Whether they will be given an instruction that older GPUs surely lack. */
+bool chg_nvvm_needs_sm_80(LLVMModuleRef ir);
 
 /* ---- nvvm_intrinsics.c ---- */
 

@@ -110,6 +110,22 @@ void chg_nvvm_note_version(lower_module_t *module, const char *text) {
   module->needs_newer_ptx |= has_any(text, signs);
 }
 
+bool chg_nvvm_needs_sm_80(LLVMModuleRef ir) {
+  static const char *const signs[] = {"bf16",     ".relu",    "s16x2", "u16x2",   "tf32",
+                                      "cp.async", "mbarrier", "redux", "cluster", NULL};
+  bool needs = false;
+  EACH_FUNCTION(function, ir) {
+    const char *intrinsic = strstr(chg_ir_name(function), "llvm.nvvm.");
+    char *translated = chg_ir_text_attribute(function, TEXT);
+    needs |= (intrinsic && has_any(intrinsic, signs)) || (translated && has_any(translated, signs));
+    free(translated);
+    EACH_INSTRUCTION(call, function) {
+      needs |= has_any(chg_assembly_of(call), signs);
+    }
+  }
+  return needs;
+}
+
 static LLVMValueRef translate(LLVMValueRef call, const char **text) {
   LLVMValueRef assembly = LLVMGetCalledValue(call);
   *text = chg_assembly_of(call);

@@ -54,6 +54,15 @@ has k.ptx 'txq.width'
   builds --code-only --arch compute_70 k.ll -o k.ptx
   has k.ptx 'shfl.sync.down.b32'
   lacks k.ptx 'shfl.down'
+
+  # Where no PTX is named, what older GPUs lack is built for the GPU that the IR names.
+  assembly 'fma.rn.bf16x2 $0, $1, $1, $1;'
+  builds --arch nvidia k.ll
+  has k.o '^\.target sm_80'
+  assembly 'add.bf16x2 $0, $1, $1;'
+  sed -i '/^define/s/{ *$/"target-cpu"="sm_90" {/' k.ll
+  builds --arch nvidia k.ll
+  has k.o '^\.target sm_90'
 }
 
 # The line is the kernel's own, although the helper has been inlined.

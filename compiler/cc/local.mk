@@ -37,6 +37,7 @@ libchg_lower_la_SOURCES = \
   compiler/lower/elf_dynamic.c \
   compiler/lower/elf_linker.c \
   compiler/lower/elf_linker.h \
+  compiler/lower/elf_machines.c \
   compiler/lower/elf_relocations.c \
   compiler/lower/embed.c \
   compiler/lower/encodings.c \

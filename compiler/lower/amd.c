@@ -95,7 +95,7 @@ static bool build_with(lower_module_t *module, const char *spelling, optimised_t
   if (!chg_amd_parse(spelling, &target))
     return chg_refuse(error, "that is not an AMD target");
   char *name = chg_amd_name(&target);
-  bool built = chg_lower_has(module, name) || (chg_amd_check_exists(module, name, error) &&
+  bool built = chg_lower_has(module, name) || (chg_amd_check_exists(module, &target, error) &&
                                                optimise_for(module, &target, optimised, error) &&
                                                emit(module, optimised->ir, &target, name, error));
   free(name);

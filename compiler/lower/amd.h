@@ -18,7 +18,8 @@ extern const char *const chg_amd_usual_targets[]; /* ends in NULL */
 
 bool chg_amd_parse(const char *name, amd_target_t *target);
 char *chg_amd_name(const amd_target_t *target); /* to be freed */
-bool chg_amd_check_exists(const lower_module_t *module, const char *name, lower_error_t *error);
+bool chg_amd_check_exists(const lower_module_t *module, const amd_target_t *target,
+                          lower_error_t *error);
 /* As AMD's libraries number it: 9010 for gfx90a, 10300 for gfx1030. */
 unsigned chg_amd_isa_version(const amd_target_t *target);
 unsigned chg_amd_generation(const amd_target_t *target);

@@ -2,7 +2,9 @@
  * features. */
 #include "compiler/lower/amd.h"
 
+#include <elf.h>
 #include <fnmatch.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,16 +79,28 @@ LLVMTargetMachineRef chg_amd_machine(const amd_target_t *target, const char *mor
   return machine;
 }
 
-/* LLVM's library would only warn of a processor or feature that it lacks, so ask its compiler. */
-bool chg_amd_check_exists(const lower_module_t *module, const char *name, lower_error_t *error) {
-  for (const char *const *usual = chg_amd_usual_targets; *usual; usual++)
-    if (strcmp(name, *usual) == 0)
+/* LLVM only warns of a processor or feature that it lacks, but an empty object's flags tell. */
+bool chg_amd_check_exists(const lower_module_t *module, const amd_target_t *target,
+                          lower_error_t *error) {
+  enum { PROCESSOR_BITS = 0xFF, XNACK_BITS = 0x300, SRAMECC_BITS = 0xC00 };
+  bool has_features = target->xnack || target->sramecc;
+  for (const char *const *usual = chg_amd_usual_targets; *usual && !has_features; usual++)
+    if (strcmp(target->processor, *usual) == 0)
       return true;
-  char *processor = chg_format("-mcpu=%s", name);
-  const char *command[] = {
-      module->options->clang, "-target", TRIPLE, processor, "-nogpulib", "-E", "-xc", "-", NULL};
-  bool exists = chg_run_tool(command, (bytes_t){0}, NULL, NULL, error);
-  free(processor);
-  return exists || chg_refuse(error, "%s has no such processor, or none with those features",
-                              module->options->clang);
+  LLVMTargetMachineRef machine = chg_ir_machine(TRIPLE, target->processor, "", true, error);
+  if (!machine)
+    return false;
+  LLVMModuleRef empty = LLVMModuleCreateWithNameInContext("", module->context);
+  chg_ir_retarget(empty, machine);
+  bytes_t object = {0};
+  bool is_emitted = chg_ir_emit(empty, machine, LLVMObjectFile, false, &object, error);
+  LLVMDisposeModule(empty);
+  if (!is_emitted)
+    return false;
+  uint32_t flags = ((const Elf64_Ehdr *)object.data)->e_flags;
+  free(object.data);
+  return (flags & PROCESSOR_BITS && (!target->xnack || flags & XNACK_BITS) &&
+          (!target->sramecc || flags & SRAMECC_BITS)) ||
+         chg_refuse(error, "LLVM " LLVM_VERSION_STRING
+                           " has no such processor, or none with those features");
 }

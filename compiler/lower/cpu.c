@@ -1,7 +1,6 @@
 /* The CPU's targets: a shared library with a cpu_entry_t for each kernel. */
 #include "compiler/lower/cpu.h"
 #include "compiler/lower/atomics.h"
-#include "compiler/lower/elf_linker.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
@@ -150,8 +149,6 @@ static void lower(const lower_module_t *module, const char *target, LLVMModuleRe
 
 static bool link_library(const lower_options_t *options, bytes_t object, bytes_t *library,
                          lower_error_t *error) {
-  if (options->at_run_time && chg_link_x86_object(object, library))
-    return true;
   char *linker = chg_format("--ld-path=%s", options->lld);
   /* The program supplies the sanitizer's functions. */
   const char *undefined = options->sanitize_address ? "-Wl,-z,undefs" : "-Wl,-z,defs";

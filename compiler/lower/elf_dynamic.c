@@ -12,15 +12,19 @@
 
 /* ---- The host's libraries ---- */
 
-static const char *const library_names[] = {"libm.so.6", "libc.so.6", "ld-linux-x86-64.so.2",
-                                            "libmvec.so.1"};
-enum { LIBRARY_COUNT = COUNT_OF(library_names), HIDDEN_VERSION = 0x8000 };
+enum { LIBRARY_COUNT = 4, HIDDEN_VERSION = 0x8000 };
+
+static const char *library_name(const elf_link_t *link, size_t index) {
+  const char *names[LIBRARY_COUNT] = {"libm.so.6", "libc.so.6", link->machine->loader,
+                                      "libmvec.so.1"};
+  return names[index];
+}
 
 /* The file stays mapped. Gives NULL if there is none. */
-static const char *library_file(size_t index) {
+static const char *library_file(const elf_link_t *link, size_t index) {
   static const char *files[LIBRARY_COUNT];
   struct link_map *map;
-  void *library = files[index] ? NULL : dlopen(library_names[index], RTLD_LAZY);
+  void *library = files[index] ? NULL : dlopen(library_name(link, index), RTLD_LAZY);
   int file = library && dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0
                  ? open(map->l_name, O_RDONLY | O_CLOEXEC)
                  : -1;
@@ -87,7 +91,7 @@ static bool export_symbols(elf_link_t *link) {
   for (size_t i = 0; i < link->symbol_count; i++) {
     const Elf64_Sym *symbol = &link->symbols[i];
     if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ||
-        (symbol->st_shndx >= SHN_LORESERVE && ELF64_ST_TYPE(symbol->st_info) != STT_FILE))
+        (symbol->st_shndx >= SHN_LORESERVE && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL))
       return false;
     if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
         ELF64_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN)
@@ -167,7 +171,7 @@ static void take_from_library(elf_link_t *link, size_t library, uint32_t count,
   for (uint32_t i = 1; i < count; i++) {
     const char *version = versions->of_symbols[i]
                               ? NULL
-                              : default_version(library_file(library), dynamic_name(link, i));
+                              : default_version(library_file(link, library), dynamic_name(link, i));
     if (!version)
       continue;
     Elf64_Versym number = first;
@@ -178,7 +182,7 @@ static void take_from_library(elf_link_t *link, size_t library, uint32_t count,
     versions->of_symbols[i] = number;
   }
   if (versions->count > first)
-    add_need(link, library_names[library], versions, first);
+    add_need(link, library_name(link, library), versions, first);
 }
 
 static bool add_versions(elf_link_t *link, uint32_t count) {
@@ -187,7 +191,7 @@ static bool add_versions(elf_link_t *link, uint32_t count) {
   link->added[ADDED_NEEDS].header.sh_info = 0;
   for (uint32_t i = 1; i < count; i++)
     versions.of_symbols[i] = dynamic_symbol(link, i)->st_shndx == SHN_UNDEF ? 0 : VER_NDX_GLOBAL;
-  for (size_t i = 0; i < LIBRARY_COUNT; i++)
+  for (size_t i = 0; link->machine->loader && i < LIBRARY_COUNT; i++)
     take_from_library(link, i, count, &versions);
   bool has_all = true;
   for (uint32_t i = 1; i < count; i++)

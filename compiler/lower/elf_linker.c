@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_BYTES = 4096, MOST_SEGMENTS = 8 };
+enum { MOST_SEGMENTS = 9 };
 
 /* In the order of their addresses. The loader makes the relocated constants read-only. */
 typedef enum { READ_ONLY, CODE, RELOCATED, DATA, ZEROS, NOT_LOADED, KIND_COUNT } kind_t;
@@ -61,12 +61,18 @@ static bool take_section(elf_link_t *link, section_t *section) {
       return false;
     link->thread_locals = section;
   }
+  if (header->sh_type == SHT_NOTE && header->sh_flags & SHF_ALLOC) {
+    bool is_first = !link->notes;
+    link->notes = section;
+    return is_first;
+  }
   if (strcmp(name_of(link, section), ".eh_frame") == 0) {
     chg_elf_append(section, &(uint32_t){0}, sizeof(uint32_t)); /* an unwinder stops there */
     link->unwind_tables = section;
     return true;
   }
-  return !(header->sh_flags & (SHF_GROUP | SHF_COMPRESSED)) && header->sh_addralign <= PAGE_BYTES &&
+  return !(header->sh_flags & (SHF_GROUP | SHF_COMPRESSED)) &&
+         header->sh_addralign <= link->machine->page_bytes &&
          (!(header->sh_flags & SHF_ALLOC) || header->sh_type == SHT_PROGBITS ||
           (header->sh_type == SHT_NOBITS && header->sh_flags & SHF_WRITE));
 }
@@ -131,7 +137,7 @@ static void lay_out(elf_link_t *link, range_t ranges[KIND_COUNT]) {
   uint64_t end = sizeof(Elf64_Ehdr) + MOST_SEGMENTS * sizeof(Elf64_Phdr);
   for (kind_t kind = READ_ONLY; kind < KIND_COUNT; kind++) {
     if (kind >= CODE && kind <= DATA)
-      end = aligned(end, PAGE_BYTES);
+      end = aligned(end, link->machine->page_bytes);
     end = kind == NOT_LOADED ? ranges[DATA].end : end; /* the zeros take no room in the file */
     ranges[kind].start = kind == READ_ONLY ? 0 : end;
     for (size_t i = 0; i < link->section_count; i++) {
@@ -176,18 +182,19 @@ static Elf64_Phdr segment_of(uint32_t type, uint32_t flags, const section_t *sec
 
 static uint16_t list_segments(const elf_link_t *link, const range_t *ranges, Elf64_Phdr *segments) {
   uint16_t count = 0;
-  uint64_t writable = ranges[RELOCATED].start;
-  segments[count++] = segment(PT_LOAD, PF_R, ranges[READ_ONLY], PAGE_BYTES);
+  uint64_t writable = ranges[RELOCATED].start, page = link->machine->page_bytes;
+  segments[count++] = segment(PT_LOAD, PF_R, ranges[READ_ONLY], page);
   if (ranges[CODE].end > ranges[CODE].start)
-    segments[count++] = segment(PT_LOAD, PF_R | PF_X, ranges[CODE], PAGE_BYTES);
-  segments[count] =
-      segment(PT_LOAD, PF_R | PF_W, (range_t){writable, ranges[DATA].end}, PAGE_BYTES);
+    segments[count++] = segment(PT_LOAD, PF_R | PF_X, ranges[CODE], page);
+  segments[count] = segment(PT_LOAD, PF_R | PF_W, (range_t){writable, ranges[DATA].end}, page);
   segments[count++].p_memsz = ranges[ZEROS].end - writable;
   segments[count++] = segment(PT_GNU_RELRO, PF_R, (range_t){writable, ranges[DATA].start}, 1);
   segments[count++] = segment_of(PT_DYNAMIC, PF_R | PF_W, &link->added[ADDED_DYNAMIC]);
   segments[count++] = segment(PT_GNU_STACK, PF_R | PF_W, (range_t){0}, 0);
   if (link->unwind_tables)
     segments[count++] = segment_of(PT_GNU_EH_FRAME, PF_R, &link->added[ADDED_UNWIND_HEADER]);
+  if (link->notes)
+    segments[count++] = segment_of(PT_NOTE, PF_R, link->notes);
   if (link->thread_locals) {
     segments[count] = segment_of(PT_TLS, PF_R, link->thread_locals);
     segments[count++].p_filesz = 0;
@@ -209,23 +216,23 @@ static bytes_t write_library(elf_link_t *link, Elf64_Ehdr header, const range_t 
   memcpy(file, &header, sizeof header);
   for (size_t i = 0; i < link->section_count; i++) {
     const section_t *section = &link->sections[i];
-    if (is_dropped(section))
-      continue;
-    ((Elf64_Shdr *)(file + header.e_shoff))[i] = section->header;
-    if (section->bytes)
+    /* AMD's loader crashes at a null section other than the first. */
+    Elf64_Shdr empty = {.sh_type = i ? SHT_PROGBITS : SHT_NULL};
+    ((Elf64_Shdr *)(file + header.e_shoff))[i] = is_dropped(section) ? empty : section->header;
+    if (section->bytes && !is_dropped(section))
       memcpy(file + section->header.sh_offset, section->bytes, section->header.sh_size);
   }
   return (bytes_t){file, size};
 }
 
 /* The added sections are filled twice: for their sizes, and then with the right addresses. */
-bool chg_link_x86_object(bytes_t object, bytes_t *library) {
+bool chg_link_object(bytes_t object, bytes_t *library) {
   Elf64_Ehdr header;
   memcpy(&header, object.data, sizeof header);
-  if (header.e_machine != EM_X86_64 || !header.e_shnum ||
-      header.e_shnum + ADDED_COUNT >= SHN_LORESERVE)
+  elf_link_t link = {.machine = chg_elf_machine(header.e_machine),
+                     .section_count = header.e_shnum + (size_t)ADDED_COUNT};
+  if (!link.machine || !header.e_shnum || link.section_count >= SHN_LORESERVE)
     return false;
-  elf_link_t link = {.section_count = header.e_shnum + (size_t)ADDED_COUNT};
   link.sections = chg_new_array(link.section_count, sizeof(section_t));
   link.added = link.sections + header.e_shnum;
   range_t ranges[KIND_COUNT];

@@ -1,5 +1,5 @@
-/* The relocations of position-independent x86-64 code in the small model, by the psABI's formulas.
- * The library's own symbols bind within it, and the loader binds the rest at once. */
+/* What the relocations of all machines share. The library's own symbols bind within it, and the
+ * loader binds the rest at once. */
 #include "compiler/lower/elf_linker.h"
 
 #include <string.h>
@@ -17,13 +17,14 @@ static void leave_to_loader(elf_link_t *link, uint64_t place, uint32_t type, uin
 static void store_address_at_load(elf_link_t *link, uint64_t place, size_t symbol,
                                   uint64_t addend) {
   if (is_foreign(link, symbol))
-    leave_to_loader(link, place, R_X86_64_64, chg_elf_dynamic_index(link, symbol), addend);
+    leave_to_loader(link, place, link->machine->address, chg_elf_dynamic_index(link, symbol),
+                    addend);
   else
-    leave_to_loader(link, place, R_X86_64_RELATIVE, 0,
+    leave_to_loader(link, place, link->machine->relative, 0,
                     chg_elf_address(link, &link->symbols[symbol]) + addend);
 }
 
-static uint64_t got_entry(elf_link_t *link, size_t symbol) {
+uint64_t chg_elf_got_entry(elf_link_t *link, size_t symbol) {
   section_t *got = &link->added[ADDED_GOT];
   uint64_t *offset = &link->slots[symbol].got_offset;
   if (!*offset) {
@@ -33,73 +34,44 @@ static uint64_t got_entry(elf_link_t *link, size_t symbol) {
   return got->header.sh_addr + *offset - 1;
 }
 
-static uint64_t plt_entry(elf_link_t *link, size_t symbol) {
-  enum { OPCODE_BYTES = 2, JUMP_BYTES = 6 };
-  section_t *plt = &link->added[ADDED_PLT];
-  uint64_t *offset = &link->slots[symbol].plt_offset;
-  if (!*offset) {
-    uint8_t jump[] = {0xFF, 0x25, 0, 0, 0, 0, 0xCC, 0xCC}; /* jmp *distance(%rip), and padding */
-    uint64_t next = plt->header.sh_addr + plt->header.sh_size + JUMP_BYTES;
-    uint32_t distance = (uint32_t)(got_entry(link, symbol) - next);
-    memcpy(jump + OPCODE_BYTES, &distance, sizeof distance);
-    *offset = 1 + chg_elf_append(plt, jump, sizeof jump);
-  }
-  return plt->header.sh_addr + *offset - 1;
-}
-
-/* The argument of __tls_get_addr: the library's number, and an offset among its variables. */
-static uint64_t thread_local_entry(elf_link_t *link, uint64_t offset) {
+uint64_t chg_elf_got_pair(elf_link_t *link, uint32_t type, uint64_t addend, uint64_t second_word) {
   section_t *got = &link->added[ADDED_GOT];
-  uint64_t entry[] = {0, offset};
-  uint64_t place = got->header.sh_addr + chg_elf_append(got, entry, sizeof entry);
-  leave_to_loader(link, place, R_X86_64_DTPMOD64, 0, 0);
+  uint64_t pair[] = {0, second_word};
+  uint64_t place = got->header.sh_addr + chg_elf_append(got, pair, sizeof pair);
+  leave_to_loader(link, place, type, 0, addend);
   return place;
 }
 
-static bool put_32(char *bytes, uint64_t value) {
+bool chg_elf_put_32(char *bytes, uint64_t value) {
   memcpy(bytes, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
   return (int64_t)value == (int32_t)value;
 }
 
-static bool put_64(char *bytes, uint64_t value) {
+bool chg_elf_put_64(char *bytes, uint64_t value) {
   memcpy(bytes, &value, sizeof value);
   return true;
 }
 
-static bool apply(elf_link_t *link, const section_t *section, const Elf64_Rela *relocation) {
-  size_t symbol = ELF64_R_SYM(relocation->r_info);
-  uint64_t own = chg_elf_address(link, &link->symbols[symbol]);
-  uint64_t addend = (uint64_t)relocation->r_addend;
-  uint64_t place = section->header.sh_addr + relocation->r_offset;
-  char *bytes = section->bytes + relocation->r_offset;
-  bool is_own = !is_foreign(link, symbol), is_loaded = section->header.sh_flags & SHF_ALLOC;
-  switch (ELF64_R_TYPE(relocation->r_info)) {
-  case R_X86_64_64:
-    if (!is_loaded)
-      return put_64(bytes, own + addend);
-    store_address_at_load(link, place, symbol, addend);
-    return section->header.sh_flags & SHF_WRITE;
-  case R_X86_64_32:
-    return !is_loaded && put_32(bytes, own + addend);
-  case R_X86_64_PC32:
-    return is_own && put_32(bytes, own + addend - place);
-  case R_X86_64_PLT32:
-    return put_32(bytes, (is_own ? own : plt_entry(link, symbol)) + addend - place);
-  case R_X86_64_GOTPCREL:
-  case R_X86_64_GOTPCRELX:
-  case R_X86_64_REX_GOTPCRELX:
-    return put_32(bytes, got_entry(link, symbol) + addend - place);
-  case R_X86_64_TLSGD:
-    return is_own && put_32(bytes, thread_local_entry(link, own) + addend - place);
-  case R_X86_64_TLSLD:
-    return is_own && put_32(bytes, thread_local_entry(link, 0) + addend - place);
-  case R_X86_64_DTPOFF32:
-    return is_own && put_32(bytes, own + addend);
-  case R_X86_64_DTPOFF64:
-    return is_own && put_64(bytes, own + addend);
-  default:
+static bool apply(elf_link_t *link, const section_t *section, const Elf64_Rela *entry) {
+  size_t symbol = ELF64_R_SYM(entry->r_info);
+  relocation_t r = {.type = (uint32_t)ELF64_R_TYPE(entry->r_info),
+                    .symbol = symbol,
+                    .value = chg_elf_address(link, &link->symbols[symbol]),
+                    .addend = (uint64_t)entry->r_addend,
+                    .place = section->header.sh_addr + entry->r_offset,
+                    .bytes = section->bytes + entry->r_offset,
+                    .is_own = !is_foreign(link, symbol),
+                    .is_loaded = section->header.sh_flags & SHF_ALLOC};
+  if (link->symbols[symbol].st_shndx >= SHN_LORESERVE)
     return false;
-  }
+  if (r.type == link->machine->word)
+    return !r.is_loaded && chg_elf_put_32(r.bytes, r.value + r.addend);
+  if (r.type != link->machine->address)
+    return link->machine->apply(link, &r);
+  if (!r.is_loaded)
+    return chg_elf_put_64(r.bytes, r.value + r.addend);
+  store_address_at_load(link, r.place, symbol, r.addend);
+  return section->header.sh_flags & SHF_WRITE;
 }
 
 bool chg_elf_relocate(elf_link_t *link) {

@@ -1,5 +1,6 @@
 /* The lowering's interface, and its table of targets. */
 #include "build-config.h"
+#include "compiler/lower/elf_linker.h"
 #include "compiler/lower/link.h"
 
 #include <stdlib.h>
@@ -151,7 +152,8 @@ bool chg_lower_add_library(lower_module_t *module, LLVMModuleRef ir, LLVMTargetM
   const lower_options_t *options = module->options;
   bytes_t object = {0}, library;
   bool built = chg_ir_emit(ir, machine, LLVMObjectFile, options->generate_apart, &object, error) &&
-               link(options, object, &library, error);
+               ((options->at_run_time && chg_link_object(object, &library)) ||
+                link(options, object, &library, error));
   if (built)
     chg_lower_add_code(module, format, target, library);
   free(object.data);

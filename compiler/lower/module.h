@@ -70,7 +70,8 @@ void chg_lower_add_code(lower_module_t *module, code_format_t format, const char
 
 typedef bool link_step_t(const lower_options_t *options, bytes_t object, bytes_t *library,
                          lower_error_t *error);
-/* Generates an object from `ir`, of which it disposes, and adds that as linked. */
+/* Generates an object from `ir`, of which it disposes, and adds that as linked. At run time, `link`
+ * is only for what elf_linker.h declines. */
 bool chg_lower_add_library(lower_module_t *module, LLVMModuleRef ir, LLVMTargetMachineRef machine,
                            link_step_t *link, code_format_t format, const char *target,
                            lower_error_t *error);

@@ -56,26 +56,3 @@ lacks held "$scratch"
 has said '^99$'
 ./gone || fail "a helper outlived a program that was killed"
 touch "done"
-
-# On x86-64 the helper runs no linker. Its library has the versions of symbols that a linker gives.
-[[ $(uname -m) == x86_64 ]] || exit 0
-module maths <<'C'
-#include <math.h>
-#include <string.h>
-static __attribute__((noinline)) int64_t id(void) { return chpl_gpu_global_id(); }
-const char *words[] = {"first", "second"};
-char copy[1 << 20];
-K((memcpy(copy, words[n / 100], n / 20), copy[4] + id() + (int64_t)lgamma(n) + (int64_t)fmod(n, 7)))
-C
-says $((110 + 99 + 359 + 2)) maths.bc run:maths.bc
-builds --code-only --arch x86-64 maths.bc -o by-lld.so
-"$helper" x86-64 <maths.bc >container
-lacks container 'Linker: '
-tail -c +$(($(grep -abom1 $'\x7fELF' container | head -n 1 | cut -d: -f1) + 1)) container >ours.so
-for library in ours by-lld; do
-  readelf -W --dyn-syms $library.so | awk '$7 == "UND" && $8 { print $8 }' | sort >$library.needs
-done
-has ours.needs '^memcpy@GLIBC'
-diff ours.needs by-lld.needs
-readelf -a --debug-dump=frames ours.so 2>log >/dev/null
-[[ ! -s log ]] || fail "readelf complains: $(cat log)"

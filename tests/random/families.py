@@ -5,8 +5,10 @@ from atomics import atomics
 from barriers import barriers
 from c_values import values
 from cases import Case, Dice
+from held import held
 from ir_values import ir
 from lanes import lanes, turns
+from rows import rows
 from warps import warps
 
 FAMILIES = [
@@ -21,7 +23,7 @@ FAMILIES = [
     guards,
     atomics,
 ]
-FAMILIES += [warps, lanes, turns]
+FAMILIES += [warps, lanes, turns, rows, held]
 
 
 def name_of(number: int) -> str:

@@ -48,6 +48,19 @@ def strided_loop(scope: Scope) -> list[str]:
     return [*head, *indented(lines), "}"]
 
 
+def gathers(scope: Scope) -> list[str]:
+    """A long run of loads from scattered places, which gains little from vectors."""
+    case = scope.case
+    table = case.pointer("const uint8_t *", case.reserve(256))
+    keys = case.pointer("const uint8_t *", case.reserve(case.threads + 40))
+    lines = [scope.declare(U32, scope.small())]
+    total = scope.variables[-1][0]
+    return lines + [
+        f"{total} = {total} * 31 + {table}[{keys}[(int64_t)i + {k}]];"
+        for k in range(case.dice.randint(10, 30))
+    ]
+
+
 def maybe_halt(scope: Scope) -> list[str]:
     """At most one thread of a kernel ever halts, so that the code is certain."""
     case, dice = scope.case, scope.case.dice

@@ -119,7 +119,8 @@ struct cpu_thread {
   uint32_t block_dim[3];
   uint32_t warp_size;
   uint32_t dynamic_shared_bytes;
-  uint64_t *scratch; /* the block's CPU_SCRATCH_WORDS, for the kernel to use as it likes */
+  uint32_t row_length; /* the threads along x for an entry to run; see CPU_ROWS_SUFFIX */
+  uint64_t *scratch;   /* the block's CPU_SCRATCH_WORDS, for the kernel to use as it likes */
 };
 
 enum { CPU_SCRATCH_WORDS = 1024 };
@@ -127,6 +128,12 @@ enum { CPU_SCRATCH_WORDS = 1024 };
 /* A KERNEL_COOPERATES kernel may instead be exported with this after its name. That entry runs
  * every thread of one block, and does its own waiting. */
 #define CPU_BLOCK_SUFFIX ".block"
+
+/* A library may export a uint32_t with this after a kernel's name. One call of the entry may then
+ * run several blocks that are neighbours along x: `block` is the first, and `row_length` is their
+ * total width. Unless the number is 0, that holds only for blocks whose width it is. */
+#define CPU_ROWS_SUFFIX ".rows"
+enum { CPU_LONGEST_ROW = 4096, CPU_MOST_JOINED_THREADS = 32768 };
 
 /* Runs one thread of a KERNEL_COOPERATES kernel, or every thread of one block of any other.
  * `parameters` starts with the launch state and is aligned to 128. */

@@ -99,6 +99,7 @@ libchg_lower_la_SOURCES = \
   compiler/lower/split/copy.c \
   compiler/lower/split/costs.c \
   compiler/lower/split/effects.c \
+  compiler/lower/split/flatten.c \
   compiler/lower/split/flow.c \
   compiler/lower/split/flow.h \
   compiler/lower/split/gang.h \
@@ -109,6 +110,7 @@ libchg_lower_la_SOURCES = \
   compiler/lower/split/plan.c \
   compiler/lower/split/prefetch.c \
   compiler/lower/split/regions.c \
+  compiler/lower/split/rows.c \
   compiler/lower/split/slots.c \
   compiler/lower/split/split.c \
   compiler/lower/split/split.h \

@@ -264,9 +264,9 @@ __attribute__((noinline)) void chg_shim_meet_to_vote(meeting_t *meeting, const c
 /* Runs one thread. `guards_hold` promises what guards_t found. */
 typedef void thread_t(const void *parameters, cpu_thread_t *self, uint32_t x, uint32_t y,
                       uint32_t z, bool guards_hold);
-/* Whether every thread from x = 0 to `last_x` passes the checks that the kernel starts with. */
-typedef bool guards_t(const void *parameters, cpu_thread_t *self, uint32_t last_x, uint32_t y,
-                      uint32_t z);
+/* Whether the threads from `x` to x + `others` all pass the checks that the kernel starts with. */
+typedef bool guards_t(const void *parameters, cpu_thread_t *self, uint32_t x, uint32_t y,
+                      uint32_t z, uint32_t others);
 
 void chg_shim_run_thread(const void *parameters, cpu_thread_t *self, thread_t *thread,
                          guards_t *guards) {
@@ -274,21 +274,31 @@ void chg_shim_run_thread(const void *parameters, cpu_thread_t *self, thread_t *t
   thread(parameters, self, self->thread[AXIS_X], self->thread[AXIS_Y], self->thread[AXIS_Z], false);
 }
 
-#define RUN_ROW(loop_pragma, guards_hold)                                                          \
-  _Pragma(loop_pragma) for (uint32_t x = 0; x < width; x++)                                        \
-      thread(parameters, self, x, y, z, guards_hold);
+enum { SHORTEST_STRETCH = 8 };
 
+#define RUN_STRETCH(loop_pragma, guards_hold)                                                      \
+  _Pragma(loop_pragma) for (uint32_t own = x; own < x + length; own++)                             \
+      thread(parameters, self, own, y, z, guards_hold);                                            \
+  x += length
+
+/* A stretch of the row in which some thread fails the guards is halved, down to a few threads. */
 #define DEFINE_RUN_BLOCK(name, loop_pragma)                                                        \
   void name(const void *parameters, cpu_thread_t *self, thread_t *thread, guards_t *guards) {      \
-    uint32_t width = self->block_dim[AXIS_X];                                                      \
+    uint32_t width = self->row_length;                                                             \
+    __builtin_assume(width <= CPU_LONGEST_ROW);                                                    \
     for (uint32_t z = 0; z < self->block_dim[AXIS_Z]; z++)                                         \
-      for (uint32_t y = 0; y < self->block_dim[AXIS_Y]; y++) {                                     \
-        if (guards(parameters, self, width - 1, y, z)) {                                           \
-          RUN_ROW(loop_pragma, true)                                                               \
-        } else {                                                                                   \
-          RUN_ROW(loop_pragma, false)                                                              \
+      for (uint32_t y = 0; y < self->block_dim[AXIS_Y]; y++)                                       \
+        for (uint32_t x = 0, length = width; x < width;) {                                         \
+          length = length < width - x ? length : width - x;                                        \
+          if (guards(parameters, self, x, y, z, length - 1)) {                                     \
+            RUN_STRETCH(loop_pragma, true);                                                        \
+            length *= 4;                                                                           \
+          } else if (length > SHORTEST_STRETCH) {                                                  \
+            length = (length / 2 + SHORTEST_STRETCH - 1) / SHORTEST_STRETCH * SHORTEST_STRETCH;    \
+          } else {                                                                                 \
+            RUN_STRETCH("clang loop unroll(disable) vectorize(disable)", false);                   \
+          }                                                                                        \
         }                                                                                          \
-      }                                                                                            \
   }
 
 DEFINE_RUN_BLOCK(chg_shim_run_block, "nounroll")

@@ -82,8 +82,11 @@ static bool splits(const cpu_unit_t *unit) {
 
 static void add_entries(const cpu_unit_t *unit, LLVMValueRef *threads) {
   const lower_module_t *module = unit->module;
-  for (size_t i = 0; i < module->kernel_count; i++)
+  for (size_t i = 0; i < module->kernel_count; i++) {
     chg_cpu_mark_owned_atomics(threads[i]);
+    if (splits(unit))
+      chg_cpu_try_to_join_rows(unit, &module->kernels[i], threads[i]);
+  }
   if (splits(unit))
     chg_cpu_split(unit, threads);
   for (size_t i = 0; i < module->kernel_count; i++)
@@ -123,7 +126,7 @@ static void lower(const lower_module_t *module, const char *target, LLVMModuleRe
   if (optimise)
     chg_ir_run_passes(ir, machine, "thinlto-pre-link<O2>");
   if (splits(&unit))
-    chg_cpu_inline_helpers(&unit, threads);
+    chg_cpu_flatten(&unit, threads);
   chg_cpu_use_own_maths(ir, machine, optimise);
 
   add_entries(&unit, threads);

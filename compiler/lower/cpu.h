@@ -25,7 +25,7 @@ enum { PARAM_BUFFER, PARAM_SELF, PARAM_X, PARAM_Y, PARAM_Z, PARAM_GUARDS_HOLD };
 #define BARRIER_MARKER "chg_shim_barrier_marker"
 #define BALLOT_MARKER "chg_shim_ballot_marker"
 #define SHUFFLE_MARKER "chg_shim_shuffle_marker"
-/* Marks the entry of a split kernel. */
+/* Marks the entry of a split kernel, with the number of a gang's lanes. */
 #define GANGS_ATTRIBUTE "chpl-gpu-gangs"
 
 /* Whether a function, which may be NULL, is one of those markers. */
@@ -33,8 +33,11 @@ bool chg_cpu_is_wait(LLVMValueRef function);
 
 /* ---- split/ ---- */
 
-/* Inlines more than LLVM would, since only a thread's own code can run as vectors. */
-void chg_cpu_inline_helpers(const cpu_unit_t *unit, const LLVMValueRef *threads);
+/* Inlines and unrolls what would keep the threads from running as vectors. */
+void chg_cpu_flatten(const cpu_unit_t *unit, const LLVMValueRef *threads);
+/* Exports CPU_ROWS_SUFFIX for a kernel, if that is right. */
+void chg_cpu_try_to_join_rows(const cpu_unit_t *unit, const code_kernel_t *kernel,
+                              LLVMValueRef thread);
 /* Gives an entry to each kernel that gains by being split, and sets its thread to NULL. */
 void chg_cpu_split(const cpu_unit_t *unit, LLVMValueRef *threads);
 /* The last optimisation, of all but the split kernels' entries and then of those. */

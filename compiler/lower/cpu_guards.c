@@ -2,8 +2,8 @@
  *
  * A kernel starts with checks such as `if (i < n)`, which would make every vector access a masked
  * one. Where i is the thread's x plus something that all threads of a row agree on, comparing at
- * both ends of the row settles the check for all of it. So the start of the kernel is copied into a
- * function that does that, as thread x = 0, and rows that pass run without the checks. */
+ * both ends of a stretch settles the check for all of it. So the start of the kernel is copied into
+ * a function that does that, as the first thread, and stretches that pass run without checks. */
 #include "compiler/lower/cpu.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -11,12 +11,15 @@
 /* Splitting makes two copies of a kernel, and a long one gains little from it. */
 enum { LONGEST_SPLIT_KERNEL = 1000, THREAD_INDEX_BITS = 32 };
 
+/* A guards_t has this in the place of PARAM_GUARDS_HOLD. */
+enum { PARAM_OTHERS = PARAM_GUARDS_HOLD };
+
 typedef struct {
   LLVMValueRef thread, guards;
   LLVMBuilderRef builder; /* in `guards` */
-  /* From values in `thread` to what they are at x = 0. */
+  /* From values in `thread` to what they are in the first thread. */
   value_map_t uniform; /* the same for every x, if `steady` */
-  value_map_t linear;  /* that plus x, modulo their width, if `steady` */
+  value_map_t linear;  /* that plus the distance from it, modulo their width, if `steady` */
   LLVMValueRef steady;
 } split_t;
 
@@ -32,14 +35,14 @@ static LLVMValueRef at_first(const split_t *split, LLVMValueRef value) {
   return linear(split, value) ? linear(split, value) : uniform(split, value);
 }
 
-static LLVMValueRef last_x(const split_t *split, LLVMValueRef like) {
-  return LLVMBuildZExtOrBitCast(split->builder, LLVMGetParam(split->guards, PARAM_X),
+static LLVMValueRef others(const split_t *split, LLVMValueRef like) {
+  return LLVMBuildZExtOrBitCast(split->builder, LLVMGetParam(split->guards, PARAM_OTHERS),
                                 LLVMTypeOf(like), "");
 }
 
 static LLVMValueRef at_last(const split_t *split, LLVMValueRef value) {
   LLVMValueRef first = linear(split, value);
-  return first ? LLVMBuildAdd(split->builder, first, last_x(split, first), "")
+  return first ? LLVMBuildAdd(split->builder, first, others(split, first), "")
                : uniform(split, value);
 }
 
@@ -69,7 +72,7 @@ static void require_same_answer(split_t *split, LLVMValueRef comparison, LLVMVal
   copy_into(split, &split->uniform, comparison);
   if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
     LLVMValueRef equal_at = LLVMBuildSub(builder, uniform(split, fixed), linear(split, moving), "");
-    require(split, LLVMBuildICmp(builder, LLVMIntUGT, equal_at, last_x(split, moving), ""));
+    require(split, LLVMBuildICmp(builder, LLVMIntUGT, equal_at, others(split, moving), ""));
     return;
   }
   require_no_wrap(split, moving, predicate >= LLVMIntSGT);
@@ -183,8 +186,9 @@ LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search) {
   LLVMTypeRef boolean = chg_ir_integer(ir, 1);
   LLVMTypeRef types[PARAM_GUARDS_HOLD + 1];
   LLVMGetParamTypes(LLVMGlobalGetValueType(thread), types);
+  types[PARAM_OTHERS] = types[PARAM_X];
   LLVMValueRef guards =
-      LLVMAddFunction(ir, "chg.guards", LLVMFunctionType(boolean, types, PARAM_GUARDS_HOLD, false));
+      LLVMAddFunction(ir, "chg.guards", LLVMFunctionType(boolean, types, COUNT_OF(types), false));
   LLVMSetLinkage(guards, LLVMInternalLinkage);
   chg_ir_add_attribute(guards, LLVMAttributeFunctionIndex, "alwaysinline", 0);
   chg_ir_add_attribute(guards, LLVMAttributeReturnIndex, "zeroext", 0);
@@ -192,10 +196,9 @@ LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search) {
   LLVMValueRef yes = LLVMConstAllOnes(boolean);
   split_t split = {
       .thread = thread, .guards = guards, .builder = chg_ir_begin(guards), .steady = yes};
-  chg_map_put(&split.linear, LLVMGetParam(thread, PARAM_X), LLVMConstNull(types[PARAM_X]));
   for (unsigned i = 0; i < PARAM_GUARDS_HOLD; i++)
-    if (i != PARAM_X)
-      chg_map_put(&split.uniform, LLVMGetParam(thread, i), LLVMGetParam(guards, i));
+    chg_map_put(i == PARAM_X ? &split.linear : &split.uniform, LLVMGetParam(thread, i),
+                LLVMGetParam(guards, i));
   LLVMBasicBlockRef fail = LLVMAppendBasicBlockInContext(LLVMGetModuleContext(ir), guards, "");
   LLVMBasicBlockRef block =
       search && is_worth_searching(thread) ? LLVMGetEntryBasicBlock(thread) : NULL;

@@ -126,6 +126,9 @@ LLVMTargetMachineRef chg_ir_machine(const char *triple, const char *processor, c
 void chg_ir_retarget(LLVMModuleRef ir, LLVMTargetMachineRef machine);
 /* `machine` may be NULL. */
 void chg_ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *passes);
+/* Unless it `unrolls`, a default pipeline unrolls only the loops that ask for it. */
+void chg_ir_optimise(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *passes,
+                     bool unrolls);
 bool chg_ir_verify(LLVMModuleRef ir, lower_error_t *error);
 /* Disposes of the buffer. A NUL follows the bytes. */
 bytes_t chg_ir_take_bytes(LLVMMemoryBufferRef buffer);

@@ -108,8 +108,14 @@ void chg_ir_retarget(LLVMModuleRef ir, LLVMTargetMachineRef machine) {
 }
 
 void chg_ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *passes) {
+  chg_ir_optimise(ir, machine, passes, true);
+}
+
+void chg_ir_optimise(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *passes,
+                     bool unrolls) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMPassBuilderOptionsSetSLPVectorization(options, true);
+  LLVMPassBuilderOptionsSetLoopUnrolling(options, unrolls);
   LLVMErrorRef error = LLVMRunPasses(ir, passes, machine, options);
   if (error)
     die_of(LLVMGetErrorMessage(error));

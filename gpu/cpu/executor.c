@@ -61,12 +61,26 @@ static void finish_block(executor_t *executor) {
     index[axis] = 0;
 }
 
+/* A kernel whose blocks are joined does not halt. */
+static void run_next_blocks(executor_t *executor, const grid_t *grid) {
+  cpu_thread_t *self = &executor->block;
+  uint32_t count = 1;
+  if (grid->most_joined > 1) {
+    count = grid->grid[0] - self->block[0];
+    count = count < grid->most_joined ? count : grid->most_joined;
+    count = count < executor->blocks_left ? count : (uint32_t)executor->blocks_left;
+  }
+  self->row_length = count * grid->block[0];
+  grid->entry(grid->parameters, self);
+  self->block[0] += count - 1;
+  executor->blocks_left -= count - 1;
+}
+
 static void run_kernel_blocks(void *argument) {
   executor_t *executor = argument;
   for (;;) {
-    const grid_t *grid = executor->grid;
     for (; executor->blocks_left > 0; finish_block(executor))
-      grid->entry(grid->parameters, &executor->block);
+      run_next_blocks(executor, executor->grid);
     context_switch(&executor->loop, &executor->caller, false);
   }
 }

@@ -14,6 +14,7 @@ typedef struct {
   const void *parameters;
   uint32_t grid[3], block[3];
   uint32_t static_shared, dynamic_shared, warp_size;
+  uint32_t most_joined; /* how many blocks one call of the entry may run, if more than 1 */
   bool cooperates;
 } grid_t;
 

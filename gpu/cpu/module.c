@@ -98,23 +98,31 @@ static status_t find_symbol(gpu_module_t *module, const char *name, void **addre
   return CHPL_GPU_OK;
 }
 
+static status_t find_optional(gpu_module_t *module, const char *symbol, const char *suffix,
+                              void **address) {
+  char *name;
+  if (asprintf(&name, "%s%s", symbol, suffix) < 0)
+    return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "no memory for a module");
+  *address = dlsym(module->library, name);
+  free(name);
+  return CHPL_GPU_OK;
+}
+
 static status_t find_kernel(gpu_module_t *module, const code_kernel_t *kernel,
                             gpu_function_t *function) {
   const char *symbol = kernel->symbol ? kernel->symbol : kernel->name;
-  void *entry = NULL;
-  if (kernel->flags & KERNEL_COOPERATES) {
-    char *split;
-    if (asprintf(&split, "%s" CPU_BLOCK_SUFFIX, symbol) < 0)
-      return chg_fail(CHPL_GPU_ERR_OUT_OF_MEMORY, "no memory for a module");
-    entry = dlsym(module->library, split);
-    free(split);
-  }
+  void *entry = NULL, *joined_width = NULL;
+  if (kernel->flags & KERNEL_COOPERATES)
+    TRY(find_optional(module, symbol, CPU_BLOCK_SUFFIX, &entry));
+  else
+    TRY(find_optional(module, symbol, CPU_ROWS_SUFFIX, &joined_width));
   bool needs_fibers = kernel->flags & KERNEL_COOPERATES && !entry;
   if (!entry)
     TRY(find_symbol(module, symbol, &entry));
   *function = (gpu_function_t){.entry = (cpu_entry_t)entry,
                                .static_shared = kernel->static_shared,
                                .warp_size = chg_cpu_warp_size(),
+                               .joined_width = joined_width,
                                .cooperates = needs_fibers};
   return CHPL_GPU_OK;
 }

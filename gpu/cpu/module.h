@@ -7,9 +7,18 @@
 struct gpu_function {
   cpu_entry_t entry;
   uint32_t static_shared, warp_size;
-  bool cooperates; /* its threads wait for each other, as fibers */
+  const uint32_t *joined_width; /* what CPU_ROWS_SUFFIX names, or NULL */
+  bool cooperates;              /* its threads wait for each other, as fibers */
   unit_cost_t block_cost;
 };
+
+static inline uint32_t most_joined_blocks(const launch_t *launch) {
+  const uint32_t *width = launch->function->joined_width, *block = launch->block;
+  if (!width || (*width && *width != block[0]) || launch->grid[0] == 1)
+    return 1;
+  uint32_t length = CPU_MOST_JOINED_THREADS / (block[1] * block[2]);
+  return (length < CPU_LONGEST_ROW ? length : CPU_LONGEST_ROW) / block[0];
+}
 
 /* The caller copies the parameters, and says where. */
 static inline grid_t grid_of_launch(const launch_t *launch) {
@@ -20,6 +29,7 @@ static inline grid_t grid_of_launch(const launch_t *launch) {
                   .static_shared = function->static_shared,
                   .dynamic_shared = launch->dynamic_shared,
                   .warp_size = function->warp_size,
+                  .most_joined = most_joined_blocks(launch),
                   .cooperates = function->cooperates};
 }
 

@@ -127,6 +127,8 @@ static void open_post(post_t *post, const job_t *job, uint64_t first) {
     first += size;
     range->end = first;
     range->largest_chunk = (size + CHUNKS_PER_RANGE - 1) / CHUNKS_PER_RANGE;
+    if (job->grid && range->largest_chunk < job->grid->most_joined)
+      range->largest_chunk = job->grid->most_joined;
   }
   post->visitors = POST_OPEN;
   chg_cpu_bell_ring(&pool.posted, post->range_count - 1);

@@ -63,3 +63,34 @@ splits "double sum = 0; for (; i < n; i += m) sum += b[i];
 splits "for (; i < n; i += m) chpl_gpu_atomic_add_double(&tile[(int)b[i]], 1); $barrier a[t] = tile[t];"
 ! grep -qw lock listing || fail 'an atomic on shared memory is locked'
 vectorises "for (int64_t i = chpl_gpu_global_id(); i < n; i += m) $triad"
+
+# joins WIDTH INDEX: a row may run on through blocks of that width; 0 is any, and nothing is none.
+joins() {
+  kernel k.c <<KERNEL
+#define T chpl_gpu_getThreadIdxX()
+#define B chpl_gpu_getBlockIdxX()
+#define W chpl_gpu_getBlockDimX()
+CHPL_GPU_KERNEL void k(double *a, int *flag) { a[$2] = 1; }
+KERNEL
+  builds --code-only --arch x86-64-v3 k.c -o k.so
+  local found=''
+  if nm -D k.so | grep -q ' k\.rows$'; then
+    found=0
+    if nm -D k.so | grep -q 'D k\.rows$'; then
+      objcopy -O binary -j .data k.so data
+      found=$(($(od -An -tu4 -N4 data)))
+    fi
+  fi
+  [[ $found == "$1" ]] || fail "rows join at width '$found', not '$1', for: $2"
+}
+
+joins 0 'chpl_gpu_global_id()'
+joins 0 '(int)(T + 1 + W * B) + 5000 * chpl_gpu_global_id_y()'
+joins 128 'B * 128 + T'
+joins '' 'B * W + T % 32'
+joins '' 'B * W + T + __atomic_load_n(flag, __ATOMIC_ACQUIRE)'
+
+# A small array stays in registers.
+vectorises "int64_t i = chpl_gpu_global_id(); double f[19], sum = 0;
+  for (int q = 0; q < 19; q++) sum += (f[q] = b[q * n + i]) * c[q] / (c[q + 19] + s);
+  for (int q = 0; q < 19; q++) a[q * n + i] = f[q] / sum + f[q] * c[q] * (sum - c[q + 19]);"

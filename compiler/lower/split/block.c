@@ -106,7 +106,8 @@ static void build_gang(const block_t *block, const region_t *region, LLVMValueRe
   bool is_whole = follows_rows(block, region);
   version_t version = {FLOW_FULL, is_whole ? lanes_in_row(block, x) : take_lanes(block, region),
                        common, NULL, chg_new_block(entry)};
-  if (!region->is_scalar && region->graph.value_count <= LONGEST_COPIED_REGION) {
+  if (!region->is_scalar &&
+      (region->lacks_masks || region->graph.value_count <= LONGEST_COPIED_REGION)) {
     version.retreat = chg_new_block(entry);
     chg_expect(entry,
                is_whole
@@ -119,7 +120,7 @@ static void build_gang(const block_t *block, const region_t *region, LLVMValueRe
     LLVMPositionBuilderAtEnd(builder, version.retreat);
   }
   /* Where nothing is kept in frames, a row of very few threads can do without vectors. */
-  if (entry->split->region_count == 1 && !region->is_scalar) {
+  if (entry->split->region_count == 1 && !region->lacks_masks) {
     LLVMBasicBlockRef wider = chg_new_block(entry);
     chg_branch_unless(
         entry, LLVMBuildICmp(builder, LLVMIntULT, block->size[0], wide(block, FEWEST_LANES), ""),
@@ -130,7 +131,7 @@ static void build_gang(const block_t *block, const region_t *region, LLVMValueRe
   }
   if (!is_whole)
     chg_branch_unless(entry, LLVMBuildIsNotNull(builder, version.bits, ""), version.done);
-  version.mode = region->is_scalar ? FLOW_SCALAR : FLOW_MASKED;
+  version.mode = region->lacks_masks ? FLOW_SCALAR : FLOW_MASKED;
   chg_build_region(entry, region, &version);
   LLVMPositionBuilderAtEnd(builder, version.done);
 }
@@ -144,7 +145,7 @@ static void build_loops(block_t *block, const region_t *region, const LLVMValueR
   loop_t x = begin_loop(block);
   entry->arguments[PARAM_X] = narrow(block, x.index);
   LLVMValueRef is_small =
-      LLVMBuildICmp(builder, LLVMIntULT, x.index, wide(block, MOST_THREADS), "");
+      LLVMBuildICmp(builder, LLVMIntULT, x.index, wide(block, CPU_LONGEST_ROW), "");
   chg_ir_call(builder, "llvm.assume", chg_ir_void(entry->split->unit->ir), &is_small, 1);
   entry->arguments[PARAM_Y] = narrow(block, y.index);
   entry->arguments[PARAM_Z] = narrow(block, z.index);
@@ -225,8 +226,9 @@ static void measure(block_t *block) {
   entry_t *entry = &block->entry;
   LLVMModuleRef ir = entry->split->unit->ir;
   for (size_t axis = 0; axis < 3; axis++) {
-    LLVMValueRef size = read_self(
-        block, offsetof(cpu_thread_t, block_dim) + axis * sizeof(uint32_t), chg_ir_integer(ir, 32));
+    size_t offset = axis ? offsetof(cpu_thread_t, block_dim) + axis * sizeof(uint32_t)
+                         : offsetof(cpu_thread_t, row_length);
+    LLVMValueRef size = read_self(block, offset, chg_ir_integer(ir, 32));
     block->size[axis] = LLVMBuildZExt(entry->builder, size, chg_ir_integer(ir, 64), "");
   }
   entry->width = block->size[0];
@@ -252,8 +254,8 @@ static void make_room(block_t *block) {
   for (unsigned level = 0; level < LEVELS; level++) {
     entry->waits[level] = new_variable(block, chg_integer(entry, 32, 0));
     LLVMValueRef size = wide(block, sizeof(uint16_t));
-    entry->masks[level] =
-        new_bytes(block, multiply(block, size, wide(block, MOST_THREADS)), sizeof(uint16_t));
+    entry->masks[level] = new_bytes(
+        block, multiply(block, size, wide(block, chg_most_gangs(split))), sizeof(uint16_t));
     LLVMBuildMemSet(entry->builder, entry->masks[level], chg_integer(entry, 8, 0),
                     multiply(block, size, block->gangs), sizeof(uint16_t));
   }
@@ -278,11 +280,13 @@ static LLVMBuilderRef begin(const split_t *split, LLVMValueRef function) {
 
 void chg_add_block_entry(const split_t *split) {
   LLVMValueRef function = chg_cpu_declare_entry(split->unit, split->kernel, true);
-  chg_ir_add_text_attribute(function, GANGS_ATTRIBUTE, "");
+  char *lanes = chg_format("%u", split->lanes);
+  chg_ir_add_text_attribute(function, GANGS_ATTRIBUTE, lanes);
+  free(lanes);
   block_t block = {.entry = {.split = split,
                              .function = function,
                              .builder = begin(split, function),
-                             .lanes = split->unit->vectors.lanes,
+                             .lanes = split->lanes,
                              .common = chg_new_array(split->slot_count, sizeof(LLVMValueRef)),
                              .arguments = {[PARAM_BUFFER] = LLVMGetParam(function, PARAM_BUFFER),
                                            [PARAM_SELF] = LLVMGetParam(function, PARAM_SELF)}},

@@ -48,14 +48,6 @@ static LLVMBasicBlockRef copy_of_block(copier_t *copier, LLVMBasicBlockRef block
   return copy;
 }
 
-/* These say things of one thread that do not hold once several share a function. */
-static bool is_left_out(LLVMValueRef instruction) {
-  return chg_ir_is_intrinsic_call(instruction, "llvm.lifetime.") ||
-         chg_ir_is_intrinsic_call(instruction, "llvm.experimental.noalias.") ||
-         chg_ir_is_intrinsic_call(instruction, "llvm.dbg.") ||
-         chg_ir_calls(instruction, "llvm.assume");
-}
-
 static LLVMValueRef clone(copier_t *copier, LLVMValueRef instruction) {
   static const char *const dropped[] = {"alias.scope", "noalias",    "invariant.load",
                                         "llvm.loop",   "DIAssignID", "llvm.access.group"};
@@ -115,7 +107,7 @@ static void copy_block(copier_t *copier) {
       add_exit(copier);
       return;
     }
-    if (LLVMIsATerminatorInst(instruction) || is_left_out(instruction))
+    if (LLVMIsATerminatorInst(instruction) || chg_is_hint(instruction))
       continue;
     LLVMValueRef copy =
         LLVMIsAPHINode(instruction)
@@ -151,7 +143,7 @@ static copier_t begin(const split_t *split, LLVMValueRef from, const region_t *r
   for (unsigned i = 0; i < LLVMCountParams(from); i++)
     chg_map_put(&copier.fixed, LLVMGetParam(from, i), LLVMGetParam(copier.function, i));
   EACH_IN_BLOCK(instruction, copier.block) {
-    if (!LLVMIsATerminatorInst(instruction) && !is_left_out(instruction))
+    if (!LLVMIsATerminatorInst(instruction) && !chg_is_hint(instruction))
       chg_map_put(&copier.fixed, instruction, clone(&copier, instruction));
   }
   return copier;

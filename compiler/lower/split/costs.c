@@ -100,7 +100,8 @@ static double vector_cost(const flow_t *flow, int node, LLVMValueRef instruction
          (1 + is_wide);
 }
 
-static bool gains_from_vectors(const flow_t *flow) {
+/* How many times as quick a gang is as its threads would be, one by one. */
+static double gain_from_vectors(const flow_t *flow) {
   enum { USUAL_TURNS = 16, DEEPEST = 4, THREAD_COST = 3, BRANCH_COST = 4 };
   const graph_t *graph = flow->graph;
   double scalar = THREAD_COST, vector = 0;
@@ -122,9 +123,14 @@ static bool gains_from_vectors(const flow_t *flow) {
       vector += gang_turns * vector_cost(flow, n, instruction);
     }
   }
-  return vector < scalar * flow->lanes;
+  return scalar * flow->lanes / (vector + 1e-3);
 }
 
-bool chg_suits_vectors(const split_t *split, const region_t *region) {
-  return can_run_in_lock_step(split, region) && gains_from_vectors(&region->flows[FLOW_FULL]);
+/* Masked code is the slowest to compile, and a long region that gains little does without. */
+void chg_choose_versions(const split_t *split, region_t *region) {
+  enum { LONG_REGION = 100, GOOD_GAIN = 2 };
+  double gain =
+      can_run_in_lock_step(split, region) ? gain_from_vectors(&region->flows[FLOW_FULL]) : 0;
+  region->is_scalar |= gain <= 1;
+  region->lacks_masks |= gain <= 1 || (gain < GOOD_GAIN && region->graph.value_count > LONG_REGION);
 }

@@ -69,6 +69,13 @@ bool chg_can_interleave(const graph_t *graph) {
   return true;
 }
 
+bool chg_is_hint(LLVMValueRef instruction) {
+  return chg_ir_is_intrinsic_call(instruction, "llvm.lifetime.") ||
+         chg_ir_is_intrinsic_call(instruction, "llvm.experimental.noalias.") ||
+         chg_ir_is_intrinsic_call(instruction, "llvm.dbg.") ||
+         chg_ir_calls(instruction, "llvm.assume");
+}
+
 bool chg_is_division(LLVMValueRef instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
@@ -80,23 +87,27 @@ bool chg_is_min_or_max(LLVMValueRef instruction) {
 
 /* ---- Hoisting ---- */
 
-bool chg_reads_fixed_memory(LLVMValueRef load) {
+int chg_fixed_place(LLVMValueRef load, uint64_t *offset) {
   LLVMValueRef function = chg_ir_function_of(load), address = LLVMGetOperand(load, 0);
   LLVMModuleRef ir = LLVMGetGlobalParent(function);
-  uint64_t offset = 0;
+  *offset = 0;
   if (LLVMIsAGetElementPtrInst(address)) {
     if (LLVMGetGEPSourceElementType(address) != chg_ir_integer(ir, 8) ||
         LLVMGetNumOperands(address) != 2 || !LLVMIsAConstantInt(LLVMGetOperand(address, 1)))
-      return false;
-    offset = LLVMConstIntGetZExtValue(LLVMGetOperand(address, 1));
+      return -1;
+    *offset = LLVMConstIntGetZExtValue(LLVMGetOperand(address, 1));
     address = LLVMGetOperand(address, 0);
   }
   int param = address == LLVMGetParam(function, PARAM_SELF) ? PARAM_SELF : PARAM_BUFFER;
   if (address != LLVMGetParam(function, (unsigned)param) || !chg_ir_is_plain_access(load))
-    return false;
+    return -1;
   uint64_t size =
       LLVMGetEnumAttributeValue(chg_ir_attribute(function, param + 1, "dereferenceable"));
-  return offset <= size && chg_ir_size(ir, LLVMTypeOf(load)) <= size - offset;
+  return *offset <= size && chg_ir_size(ir, LLVMTypeOf(load)) <= size - *offset ? param : -1;
+}
+
+bool chg_reads_fixed_memory(LLVMValueRef load) {
+  return chg_fixed_place(load, &(uint64_t){0}) >= 0;
 }
 
 /* Such an instruction gives the same value wherever it is, and at worst that is poison. */

@@ -61,10 +61,14 @@ typedef enum {
 } effect_t;
 
 effect_t chg_effect_of(LLVMValueRef instruction);
+/* A hint says something of one thread, which may not hold once several share a function. */
+bool chg_is_hint(LLVMValueRef instruction);
 bool chg_is_division(LLVMValueRef instruction);
 bool chg_is_min_or_max(LLVMValueRef instruction);
 /* The parameter buffer and the cpu_thread_t stay as they are while a block runs. */
 bool chg_reads_fixed_memory(LLVMValueRef load);
+/* Gives PARAM_BUFFER or PARAM_SELF for such a load, and -1 for any other. */
+int chg_fixed_place(LLVMValueRef load, uint64_t *offset);
 /* Whether the threads may be switched anywhere: none can hold a lock, or the context's slot. */
 bool chg_can_interleave(const graph_t *graph);
 /* Moves a cheap computation on the function's parameters, with its operands, to the end of `block`,

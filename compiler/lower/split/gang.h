@@ -5,8 +5,6 @@
 
 #include "compiler/lower/split/split.h"
 
-enum { MOST_LANES = 16 };
-
 /* An affine value has a base, a checked one also says whether it holds, and a varying one has
  * lanes. A checked phi or slot has lanes too, which count only when it does not hold. */
 typedef enum { PART_BASE, PART_HOLDS, PART_LANES, PARTS } part_t;

@@ -1,7 +1,9 @@
 /* Keeps masks in lanes of 32 bits, for processors without registers for them. Between blocks, LLVM
  * would pack a vector of booleans into narrower lanes, and unpack it for each use. Only the sign of
  * a wide lane counts. This runs last, since LLVM's optimiser would undo it. */
-#include "compiler/lower/cpu.h"
+#include "compiler/lower/split/split.h"
+
+#include <stdlib.h>
 
 typedef struct {
   LLVMBuilderRef builder;
@@ -18,7 +20,6 @@ static bool combines_masks(const widening_t *widening, LLVMValueRef value) {
 }
 
 static LLVMValueRef spread_bits(const widening_t *widening, LLVMValueRef bits) {
-  enum { MOST_LANES = 16 };
   LLVMBuilderRef builder = widening->builder;
   LLVMTypeRef word = LLVMGetElementType(widening->wide);
   LLVMValueRef shifts[MOST_LANES], none = LLVMGetPoison(widening->wide);
@@ -92,9 +93,12 @@ static bool is_better_wide(const widening_t *widening, LLVMValueRef mask, LLVMVa
 }
 
 void chg_cpu_widen_masks(const cpu_unit_t *unit, LLVMValueRef entry) {
+  char *text = chg_ir_text_attribute(entry, GANGS_ATTRIBUTE);
+  unsigned lanes = (unsigned)strtoul(text, NULL, 10);
+  free(text);
   widening_t widening = {LLVMCreateBuilderInContext(unit->module->context),
-                         LLVMVectorType(chg_ir_integer(unit->ir, 1), unit->vectors.lanes),
-                         LLVMVectorType(chg_ir_integer(unit->ir, 32), unit->vectors.lanes),
+                         LLVMVectorType(chg_ir_integer(unit->ir, 1), lanes),
+                         LLVMVectorType(chg_ir_integer(unit->ir, 32), lanes),
                          {0}};
   EACH_INSTRUCTION(user, entry) {
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(user) && !combines_masks(&widening, user);

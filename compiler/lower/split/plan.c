@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-/* The CPU's loops have 8 MiB of stack, and a block may have as many gangs as threads. */
+/* The CPU's loops have 8 MiB of stack. */
 enum { MOST_BLOCK_BYTES = 7 << 20, FRAME_ALIGNMENT = 64 };
 
 static const shape_t uniform = {.kind = SHAPE_EXACT}, varying = {.kind = SHAPE_VARYING};
@@ -87,10 +87,10 @@ static void analyse(const split_t *split, region_t *region) {
       shapes[i] = is_same ? uniform : mode <= FLOW_BLOCK ? varying : slot->shape;
     }
     chg_flow_free(&region->flows[mode]);
-    chg_flow_make(&region->flows[mode], &region->graph, mode, split->unit->vectors.lanes, shapes);
+    chg_flow_make(&region->flows[mode], &region->graph, mode, split->lanes, shapes);
   }
   free(shapes);
-  region->is_scalar |= !chg_suits_vectors(split, region);
+  chg_choose_versions(split, region);
 }
 
 /* One thread at a time cannot tell a base, since its own value may be poison, or may have been read
@@ -104,7 +104,7 @@ static void follow_writes(planner_t *planner, const region_t *region, unsigned t
     shape_t shape = chg_meet_shapes(chg_shape_of(&region->flows[FLOW_MASKED], value),
                                     chg_shape_of(&region->flows[FLOW_FULL], value));
     bool is_common = is_uniform(chg_shape_of(&region->flows[FLOW_COMMON], value));
-    weaken(planner, next->slots[i], region->is_scalar && !is_common ? varying : shape, is_common,
+    weaken(planner, next->slots[i], region->lacks_masks && !is_common ? varying : shape, is_common,
            is_uniform(chg_shape_of(&region->flows[FLOW_BLOCK], value)));
   }
 }
@@ -198,7 +198,7 @@ static uint64_t take_room(split_t *split, uint64_t size) {
 }
 
 static bool lay_out_frame(split_t *split) {
-  unsigned lanes = split->unit->vectors.lanes;
+  unsigned lanes = split->lanes;
   slot_t *end = split->slots + split->slot_count;
   for (slot_t *slot = split->slots; slot < end; slot++)
     if (slot->shape.kind > SHAPE_EXACT)
@@ -211,8 +211,10 @@ static bool lay_out_frame(split_t *split) {
     if (is_checked(slot->shape))
       slot->holds = take_room(split, 1);
   split->frame_bytes = chg_round_up(split->frame_bytes, alignment);
-  uint64_t threads = split->region_count > 1 ? MOST_THREADS + lanes : lanes;
-  return MOST_THREADS * split->frame_bytes + threads * split->local_bytes <= MOST_BLOCK_BYTES;
+  uint64_t most = split->joins_rows ? CPU_MOST_JOINED_THREADS : MOST_THREADS;
+  uint64_t threads = split->region_count > 1 ? most + lanes : lanes;
+  return chg_most_gangs(split) * split->frame_bytes + threads * split->local_bytes <=
+         MOST_BLOCK_BYTES;
 }
 
 bool chg_plan(split_t *split) {

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-static void run_passes_on(const cpu_unit_t *unit, bool (*is_chosen)(LLVMValueRef),
-                          const char *passes) {
+void chg_run_passes_on(const cpu_unit_t *unit, bool (*is_chosen)(LLVMValueRef),
+                       const char *passes) {
   value_map_t hidden = {0};
   EACH_FUNCTION(function, unit->ir) {
     if (LLVMIsDeclaration(function) || is_chosen(function) ||
@@ -15,62 +15,13 @@ static void run_passes_on(const cpu_unit_t *unit, bool (*is_chosen)(LLVMValueRef
     chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "optnone", 0);
     chg_map_put(&hidden, function, function);
   }
-  chg_ir_run_passes(unit->ir, unit->machine, passes);
+  /* An unrolled loop's remainder is one more branch to guess, and a thread's loops are short. */
+  chg_ir_optimise(unit->ir, unit->machine, passes, false);
   EACH_FUNCTION(function, unit->ir) {
     if (chg_map_get(&hidden, function))
       chg_ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
   }
   chg_map_clear(&hidden);
-}
-
-/* ---- Helpers ---- */
-
-static size_t length_of(LLVMValueRef function) {
-  size_t length = 0;
-  EACH_INSTRUCTION(instruction, function) {
-    length++;
-  }
-  return length;
-}
-
-/* Gives whether it marked any. */
-static bool mark_calls(LLVMValueRef thread) {
-  enum { LONGEST_THREAD = 1500 };
-  size_t length = length_of(thread), before = length;
-  EACH_INSTRUCTION(call, thread) {
-    LLVMValueRef callee = chg_ir_callee(call);
-    if (!callee || LLVMIsDeclaration(callee) ||
-        LLVMIsAUnreachableInst(LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(call))) ||
-        chg_ir_attribute(callee, LLVMAttributeFunctionIndex, "noinline") ||
-        chg_ir_attribute(callee, LLVMAttributeFunctionIndex, "cold") ||
-        length + length_of(callee) > LONGEST_THREAD)
-      continue;
-    length += length_of(callee);
-    LLVMAddCallSiteAttribute(call, (unsigned)LLVMAttributeFunctionIndex,
-                             LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(call)),
-                                                     chg_ir_attribute_kind("alwaysinline"), 0));
-  }
-  return length > before;
-}
-
-static bool is_thread(LLVMValueRef function) {
-  return !chg_ir_is_local(function);
-}
-
-void chg_cpu_inline_helpers(const cpu_unit_t *unit, const LLVMValueRef *threads) {
-  enum { DEEPEST = 3 };
-  int depth = 0;
-  for (; depth < DEEPEST; depth++) {
-    bool any = false;
-    for (size_t i = 0; i < unit->module->kernel_count; i++)
-      any |= !(unit->module->kernels[i].flags & KERNEL_GROWS_STACK) && mark_calls(threads[i]);
-    if (!any)
-      break;
-    chg_ir_run_passes(unit->ir, unit->machine, "always-inline");
-  }
-  if (depth)
-    run_passes_on(unit, is_thread,
-                  "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)");
 }
 
 /* ---- Splitting ---- */
@@ -114,7 +65,20 @@ static void discard(split_t *split) {
   *split = (split_t){.unit = split->unit, .kernel = split->kernel, .thread = split->thread};
 }
 
+/* Long rows fill wider gangs, which share the cost of a short loop's turn among more threads. A
+ * division is done lane by lane, and gains nothing. */
+static void choose_lanes(split_t *split) {
+  enum { SHORT_THREAD = 100 };
+  split->joins_rows = chg_joins_rows(split->unit, split->kernel);
+  bool is_wide = split->joins_rows && chg_length_of(split->thread) <= SHORT_THREAD;
+  EACH_INSTRUCTION(instruction, split->thread) {
+    is_wide &= !chg_is_division(instruction) || LLVMIsAConstant(LLVMGetOperand(instruction, 1));
+  }
+  split->lanes = is_wide ? MOST_LANES : split->unit->vectors.lanes;
+}
+
 static bool cut(split_t *split, bool with_steps) {
+  choose_lanes(split);
   if (!chg_place_locals(split) || !chg_expand_waits(split))
     return false;
   graph_t graph;
@@ -166,11 +130,11 @@ static void try_all(split_t *splits, LLVMValueRef *threads, bool with_steps) {
   }
   if (!any)
     return;
-  run_passes_on(unit, is_copy, "function(mem2reg,lower-switch,adce,loop-simplify,lcssa)");
+  chg_run_passes_on(unit, is_copy, "function(mem2reg,lower-switch,adce,loop-simplify,lcssa)");
   bool *is_cut = chg_new_array(count, sizeof(bool));
   for (size_t i = 0; i < count; i++)
     is_cut[i] = splits[i].thread && cut(&splits[i], with_steps);
-  run_passes_on(unit, is_copy, "function(mem2reg,early-cse,adce,loop-simplify,lcssa)");
+  chg_run_passes_on(unit, is_copy, "function(mem2reg,early-cse,adce,loop-simplify,lcssa)");
   for (size_t i = 0; i < count; i++) {
     split_t *split = &splits[i];
     bool is_split = is_cut[i] && chg_plan(split) && is_worth_it(split);
@@ -219,14 +183,14 @@ static bool is_not_split(LLVMValueRef function) {
 }
 
 void chg_cpu_optimise_the_rest(const cpu_unit_t *unit, const char *passes) {
-  run_passes_on(unit, is_not_split, passes);
+  chg_run_passes_on(unit, is_not_split, passes);
 }
 
 /* A split kernel was optimised as a thread, and is several times as long, so it is only tidied. */
 void chg_cpu_tidy_split_kernels(const cpu_unit_t *unit) {
-  run_passes_on(unit, is_split,
-                "function(mem2reg,early-cse,adce,simplifycfg,instcombine<no-verify-fixpoint>,"
-                "loop-mssa(licm),early-cse,simplifycfg,sink)");
+  chg_run_passes_on(unit, is_split,
+                    "function(mem2reg,early-cse,adce,simplifycfg,instcombine<no-verify-fixpoint>,"
+                    "loop-mssa(licm),early-cse,simplifycfg,sink)");
   if (unit->vectors.has_scatters)
     return;
   EACH_FUNCTION(function, unit->ir) {
@@ -236,5 +200,5 @@ void chg_cpu_tidy_split_kernels(const cpu_unit_t *unit) {
     if (unit->vectors.has_masked_access) /* else LLVM makes a branch of each lane of a gather */
       chg_ir_add_text_attribute(function, "target-features", "+fast-gather");
   }
-  run_passes_on(unit, is_split, "function(adce)");
+  chg_run_passes_on(unit, is_split, "function(adce)");
 }

@@ -10,6 +10,7 @@
 #define CHG_SPLIT_SPLIT_H
 
 #include "compiler/lower/split/flow.h"
+#include "gpu/kernel_abi.h"
 
 typedef enum {
   WAIT_START,
@@ -21,7 +22,7 @@ typedef enum {
   WAIT_BARRIER,
 } wait_kind_t;
 
-enum { MOST_STEPS = 4, MOST_GUARDS = 8, MOST_THREADS = 1024 };
+enum { MOST_STEPS = 4, MOST_GUARDS = 8, MOST_LANES = 16, MOST_THREADS = 1024 };
 /* Each step has a level of its own, below these. */
 enum { WARP_LEVEL = MOST_STEPS, BARRIER_LEVEL, LEVELS };
 
@@ -50,6 +51,7 @@ typedef struct {
   flow_t flows[FLOW_SCALAR + 1];
   LLVMValueRef *exits; /* for each region, the call that leads to it, or NULL */
   bool is_scalar;
+  bool lacks_masks;  /* unless a gang is full and its checks hold, its threads run one at a time */
   bool shares_gangs; /* a gang's other lanes may stand at other waits */
   /* Whether those that fail all the guards do nothing that the first of them does not. */
   bool has_idle_threads;
@@ -61,11 +63,13 @@ typedef struct {
   const cpu_unit_t *unit;
   const code_kernel_t *kernel;
   LLVMValueRef thread, whole; /* `whole` is a copy, which is cut up */
+  unsigned lanes;
   region_t *regions;
   unsigned region_count, step_count;
   slot_t *slots;
   unsigned slot_count;
   bool *may_coexist;    /* for two regions, whether threads may stand at both waits at once */
+  bool joins_rows;      /* its "block" may be several, side by side */
   bool keeps_everyone;  /* every thread of the block runs each region that is run */
   uint64_t local_bytes; /* of one thread's local variables */
   unsigned local_alignment;
@@ -76,6 +80,11 @@ static inline bool *coexistence(const split_t *split, unsigned a, unsigned b) {
   return &split->may_coexist[a * split->region_count + b];
 }
 
+/* Each row starts a new gang, and a block may have as many rows as threads. */
+static inline uint64_t chg_most_gangs(const split_t *split) {
+  return MOST_THREADS + (split->joins_rows ? CPU_MOST_JOINED_THREADS / split->lanes : 0);
+}
+
 static inline uint64_t chg_round_up(uint64_t size, uint64_t alignment) {
   return (size + alignment - 1) / alignment * alignment;
 }
@@ -83,6 +92,12 @@ static inline uint64_t chg_round_up(uint64_t size, uint64_t alignment) {
 /* What an exit leaves in the next region's slot number `index`, or NULL if that stays as it is. */
 LLVMValueRef chg_written_value(const split_t *split, const region_t *from, unsigned to,
                                unsigned index);
+
+/* ---- split.c, flatten.c, rows.c ---- */
+
+void chg_run_passes_on(const cpu_unit_t *unit, bool (*is_chosen)(LLVMValueRef), const char *passes);
+size_t chg_length_of(LLVMValueRef function);
+bool chg_joins_rows(const cpu_unit_t *unit, const code_kernel_t *kernel);
 
 /* ---- copy.c ---- */
 
@@ -106,7 +121,7 @@ bool chg_plan(split_t *split);
 bool chg_has_vector_form(LLVMTypeRef type);
 /* Whether a call is of an intrinsic that works lane by lane, on the type of its result. */
 bool chg_is_lane_wise(LLVMValueRef call);
-bool chg_suits_vectors(const split_t *split, const region_t *region);
+void chg_choose_versions(const split_t *split, region_t *region);
 void chg_find_guards(const split_t *split, region_t *region);
 
 /* ---- block.c ---- */

@@ -78,7 +78,7 @@ void chg_add_steps(split_t *split, const graph_t *graph) {
   if (!chg_can_interleave(graph))
     return;
   flow_t flow;
-  chg_flow_make(&flow, graph, FLOW_MASKED, split->unit->vectors.lanes, NULL);
+  chg_flow_make(&flow, graph, FLOW_MASKED, split->lanes, NULL);
   for (int n = 0; n < graph->count && split->step_count < MOST_STEPS; n++) {
     if (graph->nodes[n].loop != n || !wants_step(&flow, n))
       continue;

@@ -74,7 +74,11 @@ chpl_gpu_status_t chpl_gpu_stream_synchronize(chpl_gpu_stream_t *stream) {
  * task that waits for room there may hold. */
 static status_t cancel_on(stream_t *stream) {
   TRY(chg_poll_passively((sync_point_t){stream, stream->submitted}, &(bool){false}));
-  return chg_runtime.backend->stream_cancel(stream->gpu);
+  status_t status = chg_runtime.backend->stream_cancel(stream->gpu);
+  for (task_queue_t *queue = chg_queues; queue; queue = queue->next_made)
+    if (queue->stream == stream && queue->reports.is_unread && queue->reports.print_buffer)
+      queue->reports.text_has_gaps = true;
+  return status;
 }
 
 static status_t cancel(task_t *task, const chpl_gpu_stream_t *handle) {

@@ -126,22 +126,25 @@ static status_t add_buffer(task_queue_t *queue) {
   return CHPL_GPU_OK;
 }
 
-/* A kernel from release 0.1.0 drops what does not fit. So once text shows in the middle of the
- * buffer, the next launch is held back until the buffer is empty. */
+static bool is_half_full(const reports_t *reports) {
+  const uint64_t *middle = (const uint64_t *)(reports->print_buffer + PRINT_BUFFER_BYTES / 2);
+  for (size_t i = 0; reports->is_unread && i < PROBED_WORDS; i++)
+    if (__atomic_load_n(&middle[i], __ATOMIC_RELAXED))
+      return true;
+  return false;
+}
+
+/* Nothing can be read behind a gap, and a kernel from release 0.1.0 drops what does not fit. So in
+ * those cases the next launch is held back until the buffer is empty. */
 status_t chg_text_prepare(task_queue_t *queue) {
   /* The exit stops the drainer, and the program's later exit handlers may still launch. */
   if (!is_draining)
     TRY(start_draining());
-  const char *buffer = queue->reports.print_buffer;
-  if (!buffer)
+  if (!queue->reports.print_buffer)
     return add_buffer(queue);
-  const uint64_t *middle = (const uint64_t *)(buffer + PRINT_BUFFER_BYTES / 2);
-  for (size_t i = 0; queue->reports.is_unread && i < PROBED_WORDS; i++) {
-    if (__atomic_load_n(&middle[i], __ATOMIC_RELAXED)) {
-      TRY(chg_queue_wait(queue));
-      chg_text_flush(queue);
-      break;
-    }
+  if (queue->reports.text_has_gaps || is_half_full(&queue->reports)) {
+    TRY(chg_queue_wait(queue));
+    chg_text_flush(queue);
   }
   return CHPL_GPU_OK;
 }

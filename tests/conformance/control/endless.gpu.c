@@ -28,6 +28,13 @@ CHPL_GPU_KERNEL void endless_heap(volatile int *flags) {
     free(malloc(24));
 }
 
+CHPL_GPU_KERNEL void endless_printing(volatile int *flags) {
+  while (!flags[1]) {
+    printf("%.0s%.0s%.0s%.0s", "", "", "", "");
+    flags[0] = 1;
+  }
+}
+
 CHPL_GPU_KERNEL void endless_barriers(volatile int *flags) {
   flags[0] = 1;
   do

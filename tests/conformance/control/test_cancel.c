@@ -162,6 +162,25 @@ TEST(cancel_keeps_the_heap_working_and_the_programs_handler) {
   run_cleanly("cancel_inside_malloc_beside_a_handler", NULL);
 }
 
+enum { PRINTING_ROUNDS = 8 };
+
+PROGRAM(cancel_inside_printf) {
+  chpl_gpu_init();
+  watch_for_errors();
+  for (int round = 0; round < PRINTING_ROUNDS; round++) {
+    start_endless("endless_printing", 1);
+    assert_ok(chpl_gpu_stream_cancel(NULL, HERE));
+    LAUNCH("print_thread_number", 1, 1, INT64(0));
+    assert_was_cancelled("endless_printing");
+  }
+}
+
+TEST(cancel_inside_printf_loses_no_text_of_later_launches) {
+  need_cancelling();
+  assert_int_equal(strlen(run_cleanly("cancel_inside_printf", NULL)),
+                   PRINTING_ROUNDS * strlen("thread 0 says hello\n"));
+}
+
 TEST(cancel_is_refused_on_a_gpu) {
   skip_unless(!backend_is("cpu"), "needs a GPU's back end");
   assert_raises_at_site(chpl_gpu_stream_cancel(NULL, SITE), UNSUPPORTED, "CPU");

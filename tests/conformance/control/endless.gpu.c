@@ -28,9 +28,12 @@ CHPL_GPU_KERNEL void endless_heap(volatile int *flags) {
     free(malloc(24));
 }
 
+/* Its format shows nothing, but has so many flags that it is nearly always inside printf. */
 CHPL_GPU_KERNEL void endless_printing(volatile int *flags) {
+  char format[4096] = "%";
+  memcpy((char *)memset(format + 1, '-', 4000) + 4000, ".0s", sizeof ".0s");
   while (!flags[1]) {
-    printf("%.0s%.0s%.0s%.0s", "", "", "", "");
+    chpl_gpu_printf1(format, "");
     flags[0] = 1;
   }
 }

@@ -10,7 +10,7 @@ KERNEL(triad, GLOBAL double *a, GLOBAL const double *b, GLOBAL const double *c, 
 #define CHECK_INDEX(array, i)                                                                      \
   if ((i) < (array).low || (i) > (array).high)                                                     \
   HALT("index %ld is out of bounds, which end at %ld", i, (array).high)
-#define ELEMENT(array, i) (array).data[((i) - (array).low) * (array).stride]
+#define ELEMENT(array, i) ((GLOBAL double *)(array).data)[((i) - (array).low) * (array).stride]
 
 KERNEL(descriptors, descriptor_t a, descriptor_t b, descriptor_t c, int n) {
   long i = GLOBAL_X + 1;

@@ -15,12 +15,17 @@ enum {
 #define INTEREST 0.02F
 #define VOLATILITY 0.3F
 
-/* An array as a language's compiler passes it. The peer in OpenCL C has 64-bit longs too. */
+/* An array as a language's compiler passes it. The peer in OpenCL C has 64-bit longs too, but
+ * PoCL 5 allows no pointer in a parameter. */
 #ifndef GLOBAL
 #define GLOBAL
 #endif
 typedef struct {
-  GLOBAL double *data;
+#ifdef __OPENCL_VERSION__
+  long data;
+#else
+  double *data;
+#endif
   long low, high, stride;
 } descriptor_t;
 

@@ -125,7 +125,7 @@ static LLVMValueRef later_base(gang_t *gang, LLVMValueRef value, int depth) {
     if (shape.kind == SHAPE_EXACT || LLVMIsAArgument(value) || LLVMIsAPHINode(value))
       return chg_advance(gang, chg_part_of(gang, value, PART_BASE), shape.stride,
                          gang->entry->width);
-  } else if (!is_arithmetic(value) || chg_node_of(gang->flow->graph, value) == 0) {
+  } else if (!is_arithmetic(value) || depth == 1) {
     return slot_in_next_turn(gang, value);
   }
   unsigned count = (unsigned)LLVMGetNumOperands(value), known = 0;
@@ -144,17 +144,21 @@ static bool is_in_block_memory(LLVMValueRef address) {
   LLVMValueRef function = LLVMIsAArgument(address) ? LLVMGetParamParent(address) : NULL;
   return function ? address == LLVMGetParam(function, PARAM_LOCALS) ||
                         address == LLVMGetParam(function, PARAM_MEETING)
-                  : chg_cpu_is_shared(address);
+                  : chg_cpu_is_shared(address) ||
+                        (LLVMIsALoadInst(address) &&
+                         chg_fixed_place(address, &(uint64_t){0}) == PARAM_SELF);
 }
 
 void chg_prefetch(gang_t *gang, LLVMValueRef address) {
   enum { READS = 0, LEVEL_2 = 2, DATA = 1 };
   if (gang->flow->graph->nodes[gang->node].depth ||
-      (gang->entry->split->joins_rows && gang->region->kind != WAIT_STEP) ||
       (gang->mask && gang->prefetches++ >= MOST_UNDER_MASKS) || is_in_block_memory(address))
     return;
   const entry_t *entry = gang->entry;
   LLVMValueRef place = gang->flow->mode == FLOW_FULL ? place_in_next_tile(gang, address) : NULL;
+  /* The processor can follow a long row by itself. */
+  if (!place && entry->split->joins_rows && gang->region->kind != WAIT_STEP)
+    return;
   LLVMValueRef arguments[] = {place ? place : later_base(gang, address, DEEPEST),
                               chg_integer(entry, 32, READS), chg_integer(entry, 32, LEVEL_2),
                               chg_integer(entry, 32, DATA)};

@@ -133,7 +133,7 @@ enum { CPU_SCRATCH_WORDS = 1024 };
  * run several blocks that are neighbours along x: `block` is the first, and `row_length` is their
  * total width. Unless the number is 0, that holds only for blocks whose width it is. */
 #define CPU_ROWS_SUFFIX ".rows"
-enum { CPU_LONGEST_ROW = 4096, CPU_MOST_JOINED_THREADS = 32768 };
+enum { CPU_MOST_JOINED_THREADS = 32768 };
 
 /* Runs one thread of a KERNEL_COOPERATES kernel, or every thread of one block of any other.
  * `parameters` starts with the launch state and is aligned to 128. */

@@ -281,24 +281,27 @@ enum { SHORTEST_STRETCH = 8 };
       thread(parameters, self, own, y, z, guards_hold);                                            \
   x += length
 
-/* A stretch of the row in which some thread fails the guards is halved, down to a few threads. */
+/* A stretch of a row in which some thread fails the guards is halved, down to a few threads. One
+ * loop goes through all the rows, since each level of a nest takes LLVM long. */
 #define DEFINE_RUN_BLOCK(name, loop_pragma)                                                        \
   void name(const void *parameters, cpu_thread_t *self, thread_t *thread, guards_t *guards) {      \
-    uint32_t width = self->row_length;                                                             \
-    __builtin_assume(width <= CPU_LONGEST_ROW);                                                    \
-    for (uint32_t z = 0; z < self->block_dim[AXIS_Z]; z++)                                         \
-      for (uint32_t y = 0; y < self->block_dim[AXIS_Y]; y++)                                       \
-        for (uint32_t x = 0, length = width; x < width;) {                                         \
-          length = length < width - x ? length : width - x;                                        \
-          if (guards(parameters, self, x, y, z, length - 1)) {                                     \
-            RUN_STRETCH(loop_pragma, true);                                                        \
-            length *= 4;                                                                           \
-          } else if (length > SHORTEST_STRETCH) {                                                  \
-            length = (length / 2 + SHORTEST_STRETCH - 1) / SHORTEST_STRETCH * SHORTEST_STRETCH;    \
-          } else {                                                                                 \
-            RUN_STRETCH("clang loop unroll(disable) vectorize(disable)", false);                   \
-          }                                                                                        \
-        }                                                                                          \
+    uint32_t width = self->row_length, x = 0, y = 0, z = 0, length = width;                        \
+    do {                                                                                           \
+      __builtin_assume(x < CPU_MOST_JOINED_THREADS && length - 1 < CPU_MOST_JOINED_THREADS);       \
+      if (guards(parameters, self, x, y, z, length - 1)) {                                         \
+        RUN_STRETCH(loop_pragma, true);                                                            \
+        length *= 4;                                                                               \
+      } else if (length > SHORTEST_STRETCH) {                                                      \
+        length = (length / 2 + SHORTEST_STRETCH - 1) / SHORTEST_STRETCH * SHORTEST_STRETCH;        \
+      } else {                                                                                     \
+        RUN_STRETCH("clang loop unroll(disable) vectorize(disable)", false);                       \
+      }                                                                                            \
+      bool ends_row = x == width, ends_plane = y + ends_row == self->block_dim[AXIS_Y];            \
+      x = ends_row ? 0 : x;                                                                        \
+      y = ends_plane ? 0 : y + ends_row;                                                           \
+      z += ends_plane;                                                                             \
+      length = !ends_row && length < width - x ? length : width - x;                               \
+    } while (z < self->block_dim[AXIS_Z]);                                                         \
   }
 
 DEFINE_RUN_BLOCK(chg_shim_run_block, "nounroll")

@@ -33,6 +33,7 @@ bool chg_cpu_is_wait(LLVMValueRef function);
 
 /* ---- split/ ---- */
 
+size_t chg_length_of(LLVMValueRef function); /* in instructions */
 /* Inlines and unrolls what would keep the threads from running as vectors. */
 void chg_cpu_flatten(const cpu_unit_t *unit, const LLVMValueRef *threads);
 /* Exports CPU_ROWS_SUFFIX for a kernel, if that is right. */

@@ -139,12 +139,16 @@ LLVMValueRef chg_cpu_declare_entry(const cpu_unit_t *unit, const code_kernel_t *
 
 void chg_cpu_add_entry(const cpu_unit_t *unit, const code_kernel_t *kernel, LLVMValueRef thread) {
   LLVMModuleRef ir = unit->ir;
+  enum { LONGEST_COPIED = 100, LONGEST_VECTORISED = 1000 };
   bool loops = !(kernel->flags & KERNEL_COOPERATES);
   bool optimise = unit->module->options->optimise_cpu;
   const char *runner = !loops                           ? "chg_shim_run_thread"
                        : chg_cpu_is_independent(thread) ? RUN_INDEPENDENT_THREADS
                                                         : "chg_shim_run_block";
-  LLVMValueRef guards = chg_split_guards(thread, loops && optimise);
+  /* Guards make two copies of a kernel, and a long one repays that only in wide vectors. */
+  size_t longest = unit->vectors.lanes ? LONGEST_VECTORISED : LONGEST_COPIED;
+  LLVMValueRef guards =
+      chg_split_guards(thread, loops && optimise && chg_length_of(thread) <= longest);
   LLVMSetLinkage(thread, LLVMInternalLinkage);
   chg_ir_add_attribute(thread, LLVMAttributeFunctionIndex, "alwaysinline", 0);
 

@@ -8,8 +8,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
-/* Splitting makes two copies of a kernel, and a long one gains little from it. */
-enum { LONGEST_SPLIT_KERNEL = 1000, THREAD_INDEX_BITS = 32 };
+enum { THREAD_INDEX_BITS = 32 };
 
 /* A guards_t has this in the place of PARAM_GUARDS_HOLD. */
 enum { PARAM_OTHERS = PARAM_GUARDS_HOLD };
@@ -173,14 +172,6 @@ static bool has_one_way_in(LLVMBasicBlockRef block) {
   return !use || !LLVMGetNextUse(use);
 }
 
-static bool is_worth_searching(LLVMValueRef thread) {
-  size_t size = 0;
-  EACH_INSTRUCTION(instruction, thread) {
-    size++;
-  }
-  return size <= LONGEST_SPLIT_KERNEL;
-}
-
 LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search) {
   LLVMModuleRef ir = LLVMGetGlobalParent(thread);
   LLVMTypeRef boolean = chg_ir_integer(ir, 1);
@@ -200,8 +191,7 @@ LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search) {
     chg_map_put(i == PARAM_X ? &split.linear : &split.uniform, LLVMGetParam(thread, i),
                 LLVMGetParam(guards, i));
   LLVMBasicBlockRef fail = LLVMAppendBasicBlockInContext(LLVMGetModuleContext(ir), guards, "");
-  LLVMBasicBlockRef block =
-      search && is_worth_searching(thread) ? LLVMGetEntryBasicBlock(thread) : NULL;
+  LLVMBasicBlockRef block = search ? LLVMGetEntryBasicBlock(thread) : NULL;
   while (block && has_one_way_in(block))
     block = split_guard(&split, block, fail);
   LLVMBuildRet(split.builder, yes);

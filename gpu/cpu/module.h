@@ -16,8 +16,7 @@ static inline uint32_t most_joined_blocks(const launch_t *launch) {
   const uint32_t *width = launch->function->joined_width, *block = launch->block;
   if (!width || (*width && *width != block[0]) || launch->grid[0] == 1)
     return 1;
-  uint32_t length = CPU_MOST_JOINED_THREADS / (block[1] * block[2]);
-  return (length < CPU_LONGEST_ROW ? length : CPU_LONGEST_ROW) / block[0];
+  return CPU_MOST_JOINED_THREADS / (block[0] * block[1] * block[2]);
 }
 
 /* The caller copies the parameters, and says where. */

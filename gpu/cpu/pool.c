@@ -126,9 +126,9 @@ static void open_post(post_t *post, const job_t *job, uint64_t first) {
     atomic_store_explicit(&range->next, first, memory_order_relaxed);
     first += size;
     range->end = first;
-    range->largest_chunk = (size + CHUNKS_PER_RANGE - 1) / CHUNKS_PER_RANGE;
-    if (job->grid && range->largest_chunk < job->grid->most_joined)
-      range->largest_chunk = job->grid->most_joined;
+    uint64_t joined = job->grid ? smaller(job->grid->most_joined, (size + 3) / 4) : 1;
+    uint64_t share = (size + CHUNKS_PER_RANGE - 1) / CHUNKS_PER_RANGE;
+    range->largest_chunk = share < joined ? joined : share;
   }
   post->visitors = POST_OPEN;
   chg_cpu_bell_ring(&pool.posted, post->range_count - 1);

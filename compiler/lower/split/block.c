@@ -12,7 +12,7 @@ enum { LONGEST_COPIED_REGION = 1500, FEWEST_LANES = 3, FRAME_ALIGNMENT = 64 };
 
 typedef struct {
   entry_t entry;
-  LLVMValueRef size[3], row_gangs, gangs, frames; /* the integers have 64 bits */
+  LLVMValueRef size[3], row_gangs, gangs, frames[FRAME_KINDS]; /* the integers have 64 bits */
   LLVMBasicBlockRef *starts;
 } block_t;
 
@@ -139,24 +139,30 @@ static void build_gang(const block_t *block, const region_t *region, LLVMValueRe
 static void build_loops(block_t *block, const region_t *region, const LLVMValueRef *common) {
   entry_t *entry = &block->entry;
   LLVMBuilderRef builder = entry->builder;
-  loop_t z = begin_loop(block), y = begin_loop(block);
-  LLVMValueRef row = add(block, multiply(block, z.index, block->size[1]), y.index);
+  /* One loop goes through all the rows, since each level of a nest takes LLVM long. */
+  LLVMValueRef next_y = new_variable(block, wide(block, 0));
+  LLVMValueRef next_z = new_variable(block, wide(block, 0));
+  loop_t rows = begin_loop(block);
+  LLVMValueRef row = rows.index, y = chg_get(entry, next_y), z = chg_get(entry, next_z);
   LLVMValueRef number = new_variable(block, multiply(block, row, block->row_gangs));
   loop_t x = begin_loop(block);
   entry->arguments[PARAM_X] = narrow(block, x.index);
   LLVMValueRef is_small =
-      LLVMBuildICmp(builder, LLVMIntULT, x.index, wide(block, CPU_LONGEST_ROW), "");
+      LLVMBuildICmp(builder, LLVMIntULT, x.index, wide(block, CPU_MOST_JOINED_THREADS), "");
   chg_ir_call(builder, "llvm.assume", chg_ir_void(entry->split->unit->ir), &is_small, 1);
-  entry->arguments[PARAM_Y] = narrow(block, y.index);
-  entry->arguments[PARAM_Z] = narrow(block, z.index);
+  entry->arguments[PARAM_Y] = narrow(block, y);
+  entry->arguments[PARAM_Z] = narrow(block, z);
   /* Without waits, each gang can use the same local variables. */
   entry->arguments[PARAM_RANK] = entry->split->region_count > 1
                                      ? add(block, multiply(block, row, block->size[0]), x.index)
                                      : wide(block, 0);
   entry->number = chg_get(entry, number);
-  LLVMValueRef offset = multiply(block, entry->number, wide(block, entry->split->frame_bytes));
-  entry->frame = LLVMBuildGEP2(builder, chg_ir_integer(entry->split->unit->ir, 8), block->frames,
-                               &offset, 1, "");
+  for (frame_kind_t kind = 0; kind < FRAME_KINDS; kind++) {
+    LLVMValueRef offset =
+        multiply(block, entry->number, wide(block, entry->split->frame_bytes[kind]));
+    entry->frames[kind] = LLVMBuildGEP2(builder, chg_ir_integer(entry->split->unit->ir, 8),
+                                        block->frames[kind], &offset, 1, "");
+  }
   entry->row_ends = new_variable(block, chg_integer(entry, 1, false));
   build_gang(block, region, x.index, common);
 
@@ -166,8 +172,11 @@ static void build_loops(block_t *block, const region_t *region, const LLVMValueR
   end_loop(block, x, entry->lanes, block->size[0]);
   LLVMBuildBr(builder, next_row);
   LLVMPositionBuilderAtEnd(builder, next_row);
-  end_loop(block, y, 1, block->size[1]);
-  end_loop(block, z, 1, block->size[2]);
+  y = add(block, y, wide(block, 1));
+  LLVMValueRef wraps = LLVMBuildICmp(builder, LLVMIntEQ, y, block->size[1], "");
+  LLVMBuildStore(builder, LLVMBuildSelect(builder, wraps, wide(block, 0), y, ""), next_y);
+  LLVMBuildStore(builder, add(block, z, LLVMBuildZExt(builder, wraps, LLVMTypeOf(z), "")), next_z);
+  end_loop(block, rows, 1, multiply(block, block->size[1], block->size[2]));
 }
 
 static void hold_meeting(const block_t *block, const region_t *region) {
@@ -249,8 +258,10 @@ static void make_room(block_t *block) {
       block, multiply(block, threads, wide(block, split->local_bytes)), split->local_alignment);
   entry->arguments[PARAM_MEETING] =
       new_bytes(block, wide(block, sizeof(meeting_t)), FRAME_ALIGNMENT);
-  block->frames = new_bytes(block, multiply(block, block->gangs, wide(block, split->frame_bytes)),
-                            FRAME_ALIGNMENT);
+  for (frame_kind_t kind = 0; kind < FRAME_KINDS; kind++)
+    block->frames[kind] =
+        new_bytes(block, multiply(block, block->gangs, wide(block, split->frame_bytes[kind])),
+                  FRAME_ALIGNMENT);
   for (unsigned level = 0; level < LEVELS; level++) {
     entry->waits[level] = new_variable(block, chg_integer(entry, 32, 0));
     LLVMValueRef size = wide(block, sizeof(uint16_t));

@@ -33,7 +33,7 @@ typedef struct {
   LLVMValueRef waits[LEVELS]; /* variables with the number of that wait's region, or 0 */
   LLVMValueRef width;         /* of the block */
   /* Of the gang that is being built: */
-  LLVMValueRef arguments[FIXED_PARAMS], number, frame;
+  LLVMValueRef arguments[FIXED_PARAMS], number, frames[FRAME_KINDS];
   LLVMValueRef row_ends; /* a variable, set if the rest of the row is idle */
 } entry_t;
 

@@ -189,11 +189,11 @@ static void follow_region(planner_t *planner, unsigned number) {
 
 /* ---- Frames ---- */
 
-static uint64_t take_room(split_t *split, uint64_t size) {
+static uint64_t take_room(uint64_t *frame_bytes, uint64_t size) {
   uint64_t alignment = size & -size;
   uint64_t offset = chg_round_up(
-      split->frame_bytes, alignment && alignment < FRAME_ALIGNMENT ? alignment : FRAME_ALIGNMENT);
-  split->frame_bytes = offset + size;
+      *frame_bytes, alignment && alignment < FRAME_ALIGNMENT ? alignment : FRAME_ALIGNMENT);
+  *frame_bytes = offset + size;
   return offset;
 }
 
@@ -202,18 +202,21 @@ static bool lay_out_frame(split_t *split) {
   slot_t *end = split->slots + split->slot_count;
   for (slot_t *slot = split->slots; slot < end; slot++)
     if (slot->shape.kind > SHAPE_EXACT)
-      slot->lanes = take_room(split, lanes * chg_ir_size(split->unit->ir, slot->type));
-  uint64_t alignment = split->frame_bytes ? 4 * lanes : 8;
+      slot->lanes = take_room(&split->frame_bytes[chg_frame_of_lanes(slot)],
+                              lanes * chg_ir_size(split->unit->ir, slot->type));
+  uint64_t *usual = &split->frame_bytes[FRAME_USUAL];
+  uint64_t alignment = *usual ? 4 * lanes : 8;
   for (slot_t *slot = split->slots; slot < end; slot++)
     if (!slot->is_common && slot->shape.kind != SHAPE_VARYING)
-      slot->base = take_room(split, chg_ir_size(split->unit->ir, slot->type));
+      slot->base = take_room(usual, chg_ir_size(split->unit->ir, slot->type));
   for (slot_t *slot = split->slots; slot < end; slot++)
     if (is_checked(slot->shape))
-      slot->holds = take_room(split, 1);
-  split->frame_bytes = chg_round_up(split->frame_bytes, alignment);
+      slot->holds = take_room(usual, 1);
+  *usual = chg_round_up(*usual, alignment);
   uint64_t most = split->joins_rows ? CPU_MOST_JOINED_THREADS : MOST_THREADS;
   uint64_t threads = split->region_count > 1 ? most + lanes : lanes;
-  return chg_most_gangs(split) * split->frame_bytes + threads * split->local_bytes <=
+  return chg_most_gangs(split) * (*usual + split->frame_bytes[FRAME_SPARE]) +
+             threads * split->local_bytes <=
          MOST_BLOCK_BYTES;
 }
 

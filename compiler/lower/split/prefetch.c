@@ -90,48 +90,21 @@ static LLVMValueRef place_in_next_tile(gang_t *gang, LLVMValueRef address) {
       chg_integer(entry, 64, count * stripes.distance + stripes.below / stripes.distance * run));
 }
 
-/* ---- The next block, or the next turn ----
- * The same core usually runs the next block, whose threads do what these would with an x greater by
- * the width. After a step, the next turn comes sooner. */
+/* ---- The next block ----
+ * The same core usually runs it, and its threads do what these would with an x greater by the
+ * width. */
 
-static LLVMValueRef slot_in_next_turn(gang_t *gang, LLVMValueRef parameter) {
-  const region_t *region = gang->region;
-  LLVMValueRef exit = region->exits[region - gang->entry->split->regions];
-  LLVMValueRef base = chg_part_of(gang, parameter, PART_BASE);
-  for (unsigned i = 0; exit && i < region->slot_count; i++) {
-    LLVMValueRef next = LLVMGetOperand(exit, i + 1);
-    if (parameter != LLVMGetParam(region->function, FIXED_PARAMS + i) ||
-        !LLVMIsAInstruction(next) || LLVMGetInstructionOpcode(next) != LLVMAdd)
-      continue;
-    LLVMValueRef step = LLVMGetOperand(next, LLVMGetOperand(next, 0) == parameter);
-    bool is_built = !LLVMIsAInstruction(step) || chg_node_of(&region->graph, step) == 0;
-    if (is_built && is_uniform(chg_shape_of(gang->flow, step)))
-      return LLVMBuildAdd(gang->builder, base, chg_part_of(gang, step, PART_BASE), "");
-  }
-  return base;
-}
-
-static bool is_arithmetic(LLVMValueRef value) {
-  return LLVMIsAGetElementPtrInst(value) || LLVMIsACastInst(value) ||
-         (LLVMIsABinaryOperator(value) && !chg_is_division(value));
-}
-
-static LLVMValueRef later_base(gang_t *gang, LLVMValueRef value, int depth) {
+static LLVMValueRef base_in_next_block(gang_t *gang, LLVMValueRef value, int depth) {
   shape_t shape = chg_shape_of(&gang->region->flows[FLOW_MASKED], value);
   if (shape.kind == SHAPE_VARYING || chg_shape_of(gang->flow, value).kind == SHAPE_VARYING ||
       !depth)
     return NULL;
-  if (gang->region->kind != WAIT_STEP) {
-    if (shape.kind == SHAPE_EXACT || LLVMIsAArgument(value) || LLVMIsAPHINode(value))
-      return chg_advance(gang, chg_part_of(gang, value, PART_BASE), shape.stride,
-                         gang->entry->width);
-  } else if (!is_arithmetic(value) || depth == 1) {
-    return slot_in_next_turn(gang, value);
-  }
+  if (shape.kind == SHAPE_EXACT || LLVMIsAArgument(value) || LLVMIsAPHINode(value))
+    return chg_advance(gang, chg_part_of(gang, value, PART_BASE), shape.stride, gang->entry->width);
   unsigned count = (unsigned)LLVMGetNumOperands(value), known = 0;
   LLVMValueRef *bases = chg_new_array(count, sizeof(LLVMValueRef));
   while (known < count &&
-         (bases[known] = later_base(gang, LLVMGetOperand(value, known), depth - 1)))
+         (bases[known] = base_in_next_block(gang, LLVMGetOperand(value, known), depth - 1)))
     known++;
   LLVMValueRef base = known == count ? chg_build_base(gang, value, bases) : NULL;
   free(bases);
@@ -156,10 +129,9 @@ void chg_prefetch(gang_t *gang, LLVMValueRef address) {
     return;
   const entry_t *entry = gang->entry;
   LLVMValueRef place = gang->flow->mode == FLOW_FULL ? place_in_next_tile(gang, address) : NULL;
-  /* The processor can follow a long row by itself. */
-  if (!place && entry->split->joins_rows && gang->region->kind != WAIT_STEP)
+  if (!place && entry->split->joins_rows) /* the processor follows a long row better by itself */
     return;
-  LLVMValueRef arguments[] = {place ? place : later_base(gang, address, DEEPEST),
+  LLVMValueRef arguments[] = {place ? place : base_in_next_block(gang, address, DEEPEST),
                               chg_integer(entry, 32, READS), chg_integer(entry, 32, LEVEL_2),
                               chg_integer(entry, 32, DATA)};
   if (arguments[0])

@@ -21,13 +21,15 @@ static void store_at(const gang_t *gang, LLVMValueRef place, LLVMValueRef value)
 }
 
 static LLVMValueRef in_frame(const gang_t *gang, uint64_t offset) {
-  return chg_ir_offset(gang->builder, gang->entry->frame, offset);
+  return chg_ir_offset(gang->builder, gang->entry->frames[FRAME_USUAL], offset);
 }
 
 /* A thread that runs alone has its own lane, and a gang has them all. */
 static LLVMValueRef place_of_lanes(const gang_t *gang, const slot_t *slot) {
   int64_t size = (int64_t)chg_ir_size(gang->entry->split->unit->ir, slot->type);
-  return chg_advance(gang, in_frame(gang, slot->lanes), gang->lane ? size : 0, gang->lane);
+  LLVMValueRef frame = gang->entry->frames[chg_frame_of_lanes(slot)];
+  return chg_advance(gang, chg_ir_offset(gang->builder, frame, slot->lanes), gang->lane ? size : 0,
+                     gang->lane);
 }
 
 static LLVMValueRef load_lanes(const gang_t *gang, const slot_t *slot) {

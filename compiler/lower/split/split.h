@@ -35,6 +35,13 @@ typedef struct {
   uint64_t base, holds, lanes; /* offsets in the frame */
 } slot_t;
 
+/* A checked slot's lanes are seldom used, so they lie in a second frame, out of the cache's way. */
+typedef enum { FRAME_USUAL, FRAME_SPARE, FRAME_KINDS } frame_kind_t;
+
+static inline frame_kind_t chg_frame_of_lanes(const slot_t *slot) {
+  return is_checked(slot->shape) ? FRAME_SPARE : FRAME_USUAL;
+}
+
 /* A comparison of x with a value of the block, which gives `passes` only up to some x. */
 typedef struct {
   LLVMValueRef comparison;
@@ -73,7 +80,7 @@ typedef struct {
   bool keeps_everyone;  /* every thread of the block runs each region that is run */
   uint64_t local_bytes; /* of one thread's local variables */
   unsigned local_alignment;
-  uint64_t frame_bytes;
+  uint64_t frame_bytes[FRAME_KINDS];
 } split_t;
 
 static inline bool *coexistence(const split_t *split, unsigned a, unsigned b) {
@@ -96,7 +103,6 @@ LLVMValueRef chg_written_value(const split_t *split, const region_t *from, unsig
 /* ---- split.c, flatten.c, rows.c ---- */
 
 void chg_run_passes_on(const cpu_unit_t *unit, bool (*is_chosen)(LLVMValueRef), const char *passes);
-size_t chg_length_of(LLVMValueRef function);
 bool chg_joins_rows(const cpu_unit_t *unit, const code_kernel_t *kernel);
 
 /* ---- copy.c ---- */

@@ -100,9 +100,43 @@ static double vector_cost(const flow_t *flow, int node, LLVMValueRef instruction
          (1 + is_wide);
 }
 
+static bool follows_counter(LLVMValueRef value, LLVMBasicBlockRef loop) {
+  if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != loop)
+    return false;
+  if (LLVMIsAGetElementPtrInst(value) || LLVMIsACastInst(value) ||
+      LLVMGetInstructionOpcode(value) == LLVMAdd) {
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
+      if (follows_counter(LLVMGetOperand(value, i), loop))
+        return true;
+  }
+  return LLVMIsAPHINode(value) != NULL;
+}
+
+/* Whether LLVM is likely to vectorise a thread's own loop along an array that a gang would gather
+ * from. It may not reorder a sum of reals. */
+static bool is_better_alone(const flow_t *flow, int n) {
+  const node_t *node = &flow->graph->nodes[n];
+  if (node->next[0] != n && node->next[1] != n)
+    return false;
+  bool gathers = false;
+  EACH_IN_BLOCK(instruction, node->block) {
+    if (LLVMIsAPHINode(instruction) &&
+        LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMIntegerTypeKind)
+      return false;
+    if (!is_access(instruction))
+      continue;
+    LLVMValueRef address = LLVMGetOperand(instruction, LLVMIsAStoreInst(instruction) != NULL);
+    if (!follows_counter(address, node->block))
+      return false;
+    shape_t shape = chg_shape_of(flow, address);
+    gathers |= shape.kind == SHAPE_VARYING || shape.stride > (int64_t)sizeof(double);
+  }
+  return gathers;
+}
+
 /* How many times as quick a gang is as its threads would be, one by one. */
-static double gain_from_vectors(const flow_t *flow) {
-  enum { USUAL_TURNS = 16, DEEPEST = 4, THREAD_COST = 3, BRANCH_COST = 4 };
+static double gain_from_vectors(const flow_t *flow, bool may_stay_whole) {
+  enum { USUAL_TURNS = 16, DEEPEST = 4, THREAD_COST = 3, BRANCH_COST = 4, OWN_LANES = 4 };
   const graph_t *graph = flow->graph;
   double scalar = THREAD_COST, vector = 0;
   for (int n = 0; n < graph->count; n++) {
@@ -114,6 +148,8 @@ static double gain_from_vectors(const flow_t *flow) {
       turns *= USUAL_TURNS;
     /* A gang stays in a loop until its last thread leaves. */
     double gang_turns = node->depth && flow->may_be_empty[node->loop] ? 1.5 * turns : turns;
+    if (may_stay_whole && is_better_alone(flow, n))
+      turns /= OWN_LANES;
     vector += gang_turns * BRANCH_COST * chg_diverges(flow, n);
     EACH_IN_BLOCK(instruction, node->block) {
       if (!node->depth && is_uniform(chg_shape_of(flow, instruction)) &&
@@ -129,8 +165,10 @@ static double gain_from_vectors(const flow_t *flow) {
 /* Masked code is the slowest to compile, and a long region that gains little does without. */
 void chg_choose_versions(const split_t *split, region_t *region) {
   enum { LONG_REGION = 100, GOOD_GAIN = 2 };
-  double gain =
-      can_run_in_lock_step(split, region) ? gain_from_vectors(&region->flows[FLOW_FULL]) : 0;
+  bool may_stay_whole = split->region_count == 1 && !(split->kernel->flags & KERNEL_COOPERATES);
+  double gain = can_run_in_lock_step(split, region)
+                    ? gain_from_vectors(&region->flows[FLOW_FULL], may_stay_whole)
+                    : 0;
   region->is_scalar |= gain <= 1;
   region->lacks_masks |= gain <= 1 || (gain < GOOD_GAIN && region->graph.value_count > LONG_REGION);
 }

@@ -148,6 +148,47 @@ static void drop_promises(const proof_t *proof) {
   }
 }
 
+/* ---- Whether it is quicker ---- */
+
+typedef enum { PACE_NONE, PACE_NEAR, PACE_FAR } pace_t;
+
+/* How far a value seems to move from one thread of a row to the next. */
+static pace_t pace_of(LLVMValueRef value, LLVMValueRef x, int depth) {
+  enum { FAR = 64, FAR_SHIFT = 6 };
+  if (!depth ||
+      !(LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsAGetElementPtrInst(value)))
+    return value == x ? PACE_NEAR : PACE_NONE;
+  pace_t most = PACE_NONE;
+  for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++) {
+    pace_t own = pace_of(LLVMGetOperand(value, i), x, depth - 1);
+    most = own > most ? own : most;
+  }
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+  if (most != PACE_NEAR || (opcode != LLVMMul && opcode != LLVMShl))
+    return most;
+  LLVMValueRef factor = LLVMGetOperand(value, 1);
+  return LLVMIsAConstantInt(factor) && chg_ir_is_usual_scalar(LLVMTypeOf(factor)) &&
+                 LLVMConstIntGetZExtValue(factor) < (opcode == LLVMMul ? FAR : FAR_SHIFT)
+             ? PACE_NEAR
+             : PACE_FAR;
+}
+
+/* Where x mostly goes down the columns of arrays, a block's rows share their cache lines. */
+static bool prefers_tiles(LLVMValueRef thread) {
+  enum { DEEPEST = 10 };
+  unsigned counts[PACE_FAR + 1] = {0};
+  if (!LLVMGetFirstUse(LLVMGetParam(thread, PARAM_Y)))
+    return false;
+  EACH_INSTRUCTION(access, thread) {
+    if (LLVMIsALoadInst(access) || LLVMIsAStoreInst(access))
+      counts[pace_of(LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL),
+                     LLVMGetParam(thread, PARAM_X), DEEPEST)]++;
+  }
+  return counts[PACE_FAR] > counts[PACE_NEAR];
+}
+
+/* ---- The mark ---- */
+
 static char *name_of_mark(const code_kernel_t *kernel) {
   return chg_format("%s" CPU_ROWS_SUFFIX, kernel->name);
 }
@@ -158,7 +199,7 @@ void chg_cpu_try_to_join_rows(const cpu_unit_t *unit, const code_kernel_t *kerne
   chg_map_put(&proof.drifts, LLVMGetParam(thread, PARAM_X), (void *)1);
   follow_drifts(&proof);
   /* A value may be listed after one that uses it, and then the first pass was wrong. */
-  if (!proof.fails && !follow_drifts(&proof) && !proof.fails) {
+  if (!proof.fails && !follow_drifts(&proof) && !proof.fails && !prefers_tiles(thread)) {
     drop_promises(&proof);
     char *name = name_of_mark(kernel);
     LLVMValueRef width = LLVMConstInt(chg_ir_integer(unit->ir, 32), proof.width, false);

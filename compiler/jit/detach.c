@@ -4,6 +4,7 @@
  * children does not wait for ever. Its child is a supervisor, and the supervisor's child works. */
 #include "compiler/jit/jit.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -16,14 +17,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The end of a pipe of the program's, kept open here, would keep its reader waiting. */
+/* The end of a pipe of the program's, kept open here, would keep its reader waiting. NVIDIA's
+ * sanitizer and profiler have files in each process, without which a fork ends it. They guard those
+ * by replacing `close`, so close_range must not be used. */
 static void close_inherited_files(void) {
-#ifdef SYS_close_range
-  if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0)
+  DIR *files = opendir("/proc/self/fd");
+  if (!files) {
+    for (long file = sysconf(_SC_OPEN_MAX); --file > STDERR_FILENO;)
+      close((int)file);
     return;
-#endif
-  for (long file = sysconf(_SC_OPEN_MAX); --file > STDERR_FILENO;)
-    close((int)file);
+  }
+  for (const struct dirent *entry; (entry = readdir(files));) {
+    long file = strtol(entry->d_name, NULL, 10);
+    if (file > STDERR_FILENO && file != dirfd(files))
+      close((int)file);
+  }
+  closedir(files);
 }
 
 static pid_t fork_or_die(void) {

@@ -56,3 +56,19 @@ lacks held "$scratch"
 has said '^99$'
 ./gone || fail "a helper outlived a program that was killed"
 touch "done"
+
+# NVIDIA's sanitizer and profiler put a library like this one into each process. It keeps a file of
+# its own from `close`, and needs it at every fork.
+cat >tracker.c <<'C'
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+static int own = -1;
+int close(int file) { return file == own ? 0 : (int)syscall(SYS_close, file); }
+static void report(void) { if (write(own, "", 1) != 1) _exit(0); }
+__attribute__((constructor)) static void attach(void) { own = open("/dev/null", O_WRONLY); pthread_atfork(report, 0, 0); }
+C
+"$CLANG" -shared -fPIC tracker.c -o tracker.so
+script "ASAN_OPTIONS=\$ASAN_OPTIONS:verify_asan_link_order=0 LD_PRELOAD='$scratch/tracker.so' exec '$scratch/own-helper' \"\$@\""
+says 99 1.ll run:1.ll

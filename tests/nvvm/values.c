@@ -63,11 +63,15 @@ static void fill_operands(unsigned seed) {
 #define ANY INFINITY
 #define ANY_ZERO 0.25 /* Only an exact case minds the sign of a zero. */
 
-/* An error in last places counts from the correctly rounded result, as CUDA's guide has it. */
+/* An error in last places counts from the correctly rounded result, as CUDA's guide has it.
+ * Infinity lies one place past the largest number. */
 static bool real_agrees(format_t format, uint64_t bits, long double exact, double error) {
   long double got = model_real(format, bits), best = model_converted(format, FE_TONEAREST, exact);
   long double allowed =
       error < 0 ? -error : error * model_last_place(format, isfinite(best) ? best : 0);
+  if (error >= 1 && isinf(got) && isfinite(best) && got * best > 0 &&
+      isinf(model_converted(format, FE_TONEAREST, fabsl(best) + allowed)))
+    return true;
   if (error == ANY || (isnan(got) && isnan(best)) ||
       (got == best ? error != 0 || !signbit(got) == !signbit(best) : fabsl(got - best) <= allowed))
     return true;

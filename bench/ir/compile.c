@@ -1,5 +1,6 @@
 /* How soon a kernel that was never seen before is ready: on the CPU against one run of clang, and
- * on NVIDIA against NVRTC. The helper and NVRTC are both warm, and the cache is on but cannot help.
+ * on NVIDIA against NVRTC. The helper and NVRTC are both warm, and the caches are on but cannot
+ * help.
  */
 #include <dlfcn.h>
 #include <err.h>
@@ -91,8 +92,7 @@ static bool has_run_right(void *state) {
 
 static bool runs_right(void *state) {
   side_t *side = state;
-  if (side->code_size)
-    side->image = chpl_gpu_register_image(side->code, side->code_size);
+  side->image = chpl_gpu_register_image(side->code, side->code_size);
   launch(side);
   return has_run_right(side);
 }
@@ -193,7 +193,8 @@ static void remove_folder(void) {
 int main(int argc, char **argv) {
   const char *backend = strstr(program_invocation_short_name, "nvidia") ? "nvidia" : "cpu";
   static side_t ours = {.format = ir}, peer;
-  if (!mkdtemp(folder) || atexit(remove_folder) || setenv("CHPL_GPU_CACHE_DIR", folder, 1) != 0)
+  if (!mkdtemp(folder) || atexit(remove_folder) || setenv("CHPL_GPU_CACHE_DIR", folder, 1) != 0 ||
+      setenv("CUDA_CACHE_PATH", folder, 1) != 0)
     err(EXIT_FAILURE, "cannot make a folder");
   (void)snprintf(source, sizeof source, "%s/one.c", folder);
   (void)snprintf(object, sizeof object, "%s/one.o", folder);
@@ -216,9 +217,10 @@ int main(int argc, char **argv) {
     if (!open_nvrtc())
       bench_skip("there is no NVRTC");
     peer.format = cuda;
-    bench_compare(&(bench_job_t){"new kernel, to a cubin", BENCH_TIME, 1, 1,
-                                 (bench_side_t){NULL, draw, compile, runs_right, &ours},
-                                 (bench_side_t){"NVRTC", draw, run_nvrtc, runs_right, &peer}});
+    bench_compare(
+        &(bench_job_t){"new kernel, to its first result", BENCH_TIME, 1, 1,
+                       (bench_side_t){NULL, draw, compile_and_launch, has_run_right, &ours},
+                       (bench_side_t){"NVRTC, to a cubin", draw, run_nvrtc, runs_right, &peer}});
   }
   return bench_finish();
 }

@@ -52,23 +52,16 @@ void chg_job_free(job_t *job) {
   free(job->links);
 }
 
-/* The newest PTX that the GPU takes, and a cubin if ptxas can make one: that loads far sooner. If
- * it cannot, the driver judges the PTX. */
-static bool build_for_nvidia(lower_module_t *module, const char *target, lower_error_t *error) {
+/* An NVIDIA GPU gets the newest PTX that it takes. Its driver compiles that sooner than ptxas would
+ * start and do so, and keeps the result in a cache of its own. */
+static bool build(lower_module_t *module, const char *target, lower_error_t *error) {
+  if (!chg_starts_with(target, "sm_") || !chg_lower_knows(target))
+    return chg_lower_build(module, target, error);
   char ptx[32] = "";
   for (int capability = (int)strtol(target + strlen("sm_"), NULL, 10); !chg_lower_knows(ptx);
        capability--)
     (void)snprintf(ptx, sizeof ptx, "compute_%d", capability);
-  if (!chg_lower_build(module, ptx, error))
-    return false;
-  (void)chg_lower_build(module, target, error);
-  return true;
-}
-
-static bool build(lower_module_t *module, const char *target, lower_error_t *error) {
-  return chg_starts_with(target, "sm_") && chg_lower_knows(target)
-             ? build_for_nvidia(module, target, error)
-             : chg_lower_build(module, target, error);
+  return chg_lower_build(module, ptx, error);
 }
 
 /* It becomes the job of listing symbols if a module that is alone leaves some open. */

@@ -70,3 +70,8 @@ for target in gfx90a gfx1101; do
 done
 "$helper" gfx999 <variables.bc >/dev/null 2>log && fail "an unknown processor was taken"
 has log 'no such processor'
+
+# NVIDIA's driver compiles its PTX.
+"$helper" sm_90 <variables.bc >container
+has container '\.target sm_90'
+lacks container $'\x7fELF'

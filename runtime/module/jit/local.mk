@@ -26,8 +26,7 @@ runtime/module/jit/request.lo runtime/module/jit/process.lo: runtime/module/jit/
 runtime/module/jit/built.h: $(JIT_COMPILER_FILES) $(JIT_VENDOR_FILES) Makefile
 	@$(MKDIR_P) $(@D)
 	$(AM_V_GEN)identity=$$({ echo '$(host)'; '$(LLVM_CONFIG)' --version; \
-	    $(if $(PTXAS),'$(PTXAS)' --version;) cat $(JIT_COMPILER_FILES) $(JIT_VENDOR_FILES); } | \
-	    sha256sum) && \
+	    cat $(JIT_COMPILER_FILES) $(JIT_VENDOR_FILES); } | sha256sum) && \
 	  printf '#define %s "%s"\n' CHG_JIT_IDENTITY "$${identity%% *}" \
 	    CHG_JIT_FOLDER '$(pkglibexecdir)' CHG_LIBDIR_TO_JIT_FOLDER \
 	    "$$(realpath -ms --relative-to='$(libdir)' '$(pkglibexecdir)')" >$@

@@ -30,7 +30,9 @@ static void rewind_file(int file, bool empties) {
 static void serve(const char *further_target) {
   enum { KEPT_HEAP_BYTES = 32 << 20 };
   chg_detach();
-  mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES); /* or each request would fault its pages in again */
+  /* Without these, each request would fault its pages in again. */
+  mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+  mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 4);
   for (char token; read(STDIN_FILENO, &token, 1) == 1;) {
     rewind_file(STDERR_FILENO, true);
     rewind_file(STDOUT_FILENO, false);

@@ -1,5 +1,6 @@
 #include "runtime/base/backoff.h"
 
+#include <poll.h>
 #include <sched.h>
 #include <time.h>
 
@@ -20,6 +21,13 @@ static void relax(void) {
 #endif
 }
 
+/* Gives false if the file has been closed at either end, and so cannot be slept on. */
+static bool sleep_on(int file) {
+  enum { LONGEST_MS = 4 };
+  struct pollfd watched = {file, POLLIN, 0};
+  return poll(&watched, 1, LONGEST_MS) == 0 || watched.revents == POLLIN;
+}
+
 static void pause_or_yield(backoff_t *backoff, void (*yield)(void)) {
   uint64_t now_ns = chg_now_ns();
   if (!backoff->began_ns)
@@ -29,6 +37,8 @@ static void pause_or_yield(backoff_t *backoff, void (*yield)(void)) {
     relax();
   else if (yield)
     yield();
+  else if (backoff->file && sleep_on(backoff->file))
+    return;
   else if (waited < AWAKE_NS)
     sched_yield();
   else

@@ -7,6 +7,7 @@
 /* The state of one wait, which starts as zeros. */
 typedef struct {
   uint64_t began_ns, waited_ns;
+  int file; /* if not 0, input on this descriptor may mean that the wait is over */
 } backoff_t;
 
 /* Call between two looks at what is awaited, with no lock held: the task may change threads. */

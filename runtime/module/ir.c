@@ -116,6 +116,8 @@ status_t chg_image_compiled(image_t *image, const device_t *device,
       awaited = (awaited_t){0};
       status = advance(image, device->info.target, &compilation, &awaited);
     }
+    if (status == CHPL_GPU_OK && awaited.image)
+      backoff.file = chg_jit_process_socket(awaited.compilation->process);
     pthread_mutex_unlock(&chg_images_lock);
     TRY(status);
     if (!awaited.image)

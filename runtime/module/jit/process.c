@@ -187,6 +187,10 @@ jit_state_t chg_jit_process_poll(jit_process_t *process) {
   return has_files(process) && (process->has_replied || !process->is_reused) ? JIT_ENDED : JIT_LOST;
 }
 
+int chg_jit_process_socket(const jit_process_t *process) {
+  return process->socket.descriptor;
+}
+
 bool chg_jit_process_output(const jit_process_t *process, blob_t *output) {
   off_t size = process->has_replied ? lseek(process->data.descriptor, 0, SEEK_END) : 0;
   return chg_blob_read(process->data.descriptor, (size_t)MAX(size, 0), output);

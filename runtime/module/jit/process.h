@@ -21,6 +21,8 @@ typedef enum {
 /* Gives a copy of the request to a helper: a new one, unless `may_reuse` and one is idle. */
 status_t chg_jit_process_start(blob_t request, bool may_reuse, jit_process_t **process);
 jit_state_t chg_jit_process_poll(jit_process_t *process);
+/* The descriptor that has input once the helper has replied. */
+int chg_jit_process_socket(const jit_process_t *process);
 /* Reads what an ended request left, which may be anything. Gives false if memory runs out. */
 bool chg_jit_process_output(const jit_process_t *process, blob_t *output);
 /* Writes the request's messages, and how the helper died if it did. */

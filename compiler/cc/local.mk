@@ -34,6 +34,7 @@ libchg_lower_la_SOURCES = \
   compiler/lower/cpu_entries.c \
   compiler/lower/cpu_guards.c \
   compiler/lower/cpu_maths.c \
+  compiler/lower/cpu_short.c \
   compiler/lower/elf_dynamic.c \
   compiler/lower/elf_linker.c \
   compiler/lower/elf_linker.h \

@@ -105,7 +105,8 @@ static cpu_vectors_t vectors_of(const char *target) {
   return (cpu_vectors_t){.lanes = strcmp(target, "aarch64") == 0 ? 8 : 0};
 }
 
-static void lower(const lower_module_t *module, const char *target, LLVMModuleRef ir,
+/* Gives whether the module was a short one. */
+static bool lower(const lower_module_t *module, const char *target, LLVMModuleRef ir,
                   LLVMTargetMachineRef machine) {
   bool optimise = module->options->optimise_cpu;
   cpu_unit_t unit = {module, ir, machine, vectors_of(target), LLVMCreateDIBuilder(ir)};
@@ -129,6 +130,7 @@ static void lower(const lower_module_t *module, const char *target, LLVMModuleRe
     chg_cpu_flatten(&unit, threads);
   chg_cpu_use_own_maths(ir, machine, optimise);
 
+  bool is_short = splits(&unit) && chg_cpu_is_short(&unit);
   add_entries(&unit, threads);
   free(threads);
   LLVMDisposeDIBuilder(unit.debug);
@@ -137,7 +139,10 @@ static void lower(const lower_module_t *module, const char *target, LLVMModuleRe
   chg_cpu_make_vectorising_optional(ir);
   suit_host(&unit);
   if (optimise) {
-    chg_cpu_optimise_the_rest(&unit, "function(sroa),always-inline,always-inline,default<O3>");
+    if (is_short)
+      chg_cpu_optimise_short(&unit);
+    else
+      chg_cpu_optimise_the_rest(&unit, "function(sroa),always-inline,always-inline,default<O3>");
     chg_cpu_tidy_split_kernels(&unit);
   } else {
     chg_ir_run_passes(ir, machine, "function(lower-expect),globaldce");
@@ -148,6 +153,7 @@ static void lower(const lower_module_t *module, const char *target, LLVMModuleRe
   chg_make_exports_writable(ir);
   if (module->options->sanitize_address)
     add_address_checks(ir, machine);
+  return is_short;
 }
 
 static bool link_library(const lower_options_t *options, bytes_t object, bytes_t *library,
@@ -190,8 +196,14 @@ static bool build(lower_module_t *module, const char *target, lower_error_t *err
   if (!machine)
     return false;
   LLVMModuleRef ir = LLVMCloneModule(module->ir);
-  lower(module, target, ir, machine);
-  return chg_lower_add_library(module, ir, machine, link_library, CODE_HOST_LIBRARY, target, error);
+  bool is_short = lower(module, target, ir, machine);
+  if (is_short) /* x86's addresses hold a base and an index, which is all that such a loop needs */
+    chg_ir_set_flag("disable-lsr", true);
+  bool built =
+      chg_lower_add_library(module, ir, machine, link_library, CODE_HOST_LIBRARY, target, error);
+  if (is_short)
+    chg_ir_set_flag("disable-lsr", false);
+  return built;
 }
 
 static bool build_usual(lower_module_t *module, lower_error_t *error) {

@@ -72,6 +72,13 @@ void chg_cpu_make_vectorising_optional(LLVMModuleRef ir);
  * that `thread` starts with, which `thread` then skips when told that they hold. */
 LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search);
 
+/* ---- cpu_short.c ---- */
+
+/* Before the entries are made: whether the module has only threads that the next one suits. */
+bool chg_cpu_is_short(const cpu_unit_t *unit);
+/* Takes the place of O3. */
+void chg_cpu_optimise_short(const cpu_unit_t *unit);
+
 /* ---- cpu_maths.c: before the last optimisation, and after it ---- */
 
 /* Puts vectorisable code in the place of the commonest calls of the C library. The second of these

@@ -116,6 +116,8 @@ unsigned chg_ir_metadata_kind(LLVMValueRef value, const char *name);
 /* Gives the instruction empty metadata of that kind. */
 void chg_ir_mark(LLVMValueRef instruction, const char *kind);
 
+/* One of LLVM's options, which hold for the whole process. */
+void chg_ir_set_flag(const char *name, bool value);
 /* A context whose errors go to `first_error`, which must last as long. */
 LLVMContextRef chg_ir_context(lower_error_t *first_error);
 /* Whether there has been one since the last call. */

@@ -41,6 +41,12 @@ static void set_options(void) {
   free(stack);
 }
 
+void chg_ir_set_flag(const char *name, bool value) {
+  char *option = chg_format("-%s=%d", name, value);
+  LLVMParseCommandLineOptions(2, (const char *[]){"chpl-gpu", option}, "");
+  free(option);
+}
+
 LLVMContextRef chg_ir_context(lower_error_t *first_error) {
   LLVMResetFatalErrorHandler();
   LLVMInstallFatalErrorHandler(die_of);

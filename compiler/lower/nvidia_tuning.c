@@ -2,7 +2,6 @@
 #include "compiler/lower/arithmetic.h"
 #include "compiler/lower/nvidia.h"
 
-#include <llvm-c/Support.h>
 #include <stdlib.h>
 
 /* A file may define a function of the device header itself, and then that is the one to call. */
@@ -69,9 +68,9 @@ static LLVMValueRef choose_shuffle(LLVMBuilderRef builder, LLVMValueRef call) {
 /* ptxas unrolls a loop that ends by `i < n`, and not the `i != n` that LLVM would make of it. The
  * option belongs to the process, so it is put back for the other targets. */
 void chg_nvidia_optimise(LLVMModuleRef ir, LLVMTargetMachineRef machine) {
-  LLVMParseCommandLineOptions(2, (const char *[]){"chpl-gpu", "-disable-lftr=true"}, "");
+  chg_ir_set_flag("disable-lftr", true);
   chg_ir_run_passes(ir, machine, "default<O3>");
-  LLVMParseCommandLineOptions(2, (const char *[]){"chpl-gpu", "-disable-lftr=false"}, "");
+  chg_ir_set_flag("disable-lftr", false);
   chg_rewrite_all(ir, choose_shuffle);
 }
 

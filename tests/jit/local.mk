@@ -1,7 +1,7 @@
 # Compiling at run time, as programs meet it: the helper, the cache and what is refused.
 
 JIT_TESTS = %D%/cache.sh %D%/changes.sh %D%/helper.sh %D%/inputs.sh \
-  %D%/lines.sh %D%/linker.sh %D%/linking.sh %D%/programs.sh %D%/staying.sh
+  %D%/lines.sh %D%/linker.sh %D%/linking.sh %D%/programs.sh %D%/short.sh %D%/staying.sh
 dist_check_SCRIPTS += $(JIT_TESTS)
 EXTRA_DIST += %D%/common.sh %D%/sum.mlir
 

@@ -79,13 +79,23 @@ static bool follows_rows(const block_t *block, const region_t *region) {
   return region->kind == WAIT_START || block->entry.split->keeps_everyone;
 }
 
-/* Takes the gang's lanes away from the wait. */
-static LLVMValueRef take_lanes(const block_t *block, const region_t *region) {
+static LLVMValueRef lanes_at_wait(const block_t *block, const region_t *region) {
   const entry_t *entry = &block->entry;
-  LLVMValueRef none = chg_integer(entry, 16, 0), place = chg_mask_place(entry, region->level);
-  LLVMValueRef bits = LLVMBuildLoad2(entry->builder, LLVMTypeOf(none), place, "");
-  LLVMBuildStore(entry->builder, none, place);
+  LLVMValueRef bits = LLVMBuildLoad2(entry->builder, chg_ir_integer(entry->split->unit->ir, 16),
+                                     chg_mask_place(entry, region->level), "");
   return LLVMBuildZExt(entry->builder, bits, chg_ir_integer(entry->split->unit->ir, 32), "");
+}
+
+/* In a loop the mask seldom changes, and a needless store holds up the kernel's own. */
+static void update_mask(const block_t *block, const region_t *region, LLVMValueRef before) {
+  const entry_t *entry = &block->entry;
+  LLVMValueRef after = chg_get(entry, entry->staying);
+  LLVMBasicBlockRef done = chg_new_block(entry);
+  before = LLVMBuildTrunc(entry->builder, before, LLVMTypeOf(after), "");
+  chg_branch_unless(entry, LLVMBuildICmp(entry->builder, LLVMIntNE, before, after, ""), done);
+  LLVMBuildStore(entry->builder, after, chg_mask_place(entry, region->level));
+  LLVMBuildBr(entry->builder, done);
+  LLVMPositionBuilderAtEnd(entry->builder, done);
 }
 
 static LLVMValueRef lanes_in_row(const block_t *block, LLVMValueRef x) {
@@ -104,7 +114,7 @@ static void build_gang(const block_t *block, const region_t *region, LLVMValueRe
   const entry_t *entry = &block->entry;
   LLVMBuilderRef builder = entry->builder;
   bool is_whole = follows_rows(block, region);
-  version_t version = {FLOW_FULL, is_whole ? lanes_in_row(block, x) : take_lanes(block, region),
+  version_t version = {FLOW_FULL, is_whole ? lanes_in_row(block, x) : lanes_at_wait(block, region),
                        common, NULL, chg_new_block(entry)};
   if (!region->is_scalar &&
       (region->lacks_masks || region->graph.value_count <= LONGEST_COPIED_REGION)) {
@@ -134,6 +144,8 @@ static void build_gang(const block_t *block, const region_t *region, LLVMValueRe
   version.mode = region->lacks_masks ? FLOW_SCALAR : FLOW_MASKED;
   chg_build_region(entry, region, &version);
   LLVMPositionBuilderAtEnd(builder, version.done);
+  if (!is_whole)
+    update_mask(block, region, version.bits);
 }
 
 static void build_loops(block_t *block, const region_t *region, const LLVMValueRef *common) {
@@ -164,6 +176,7 @@ static void build_loops(block_t *block, const region_t *region, const LLVMValueR
                                         block->frames[kind], &offset, 1, "");
   }
   entry->row_ends = new_variable(block, chg_integer(entry, 1, false));
+  entry->staying = new_variable(block, chg_integer(entry, 16, 0));
   build_gang(block, region, x.index, common);
 
   LLVMBasicBlockRef next_row = chg_new_block(entry);

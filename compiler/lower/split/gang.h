@@ -35,6 +35,7 @@ typedef struct {
   /* Of the gang that is being built: */
   LLVMValueRef arguments[FIXED_PARAMS], number, frames[FRAME_KINDS];
   LLVMValueRef row_ends; /* a variable, set if the rest of the row is idle */
+  LLVMValueRef staying;  /* a variable with the next mask of the region's own level */
 } entry_t;
 
 typedef struct {

@@ -119,7 +119,8 @@ void chg_build_exit(gang_t *gang, LLVMValueRef exit) {
   if (entry->split->keeps_everyone)
     return;
   LLVMTypeRef type = chg_ir_integer(entry->split->unit->ir, 16);
-  LLVMValueRef place = chg_mask_place(entry, next->level);
+  bool stays = next->level == gang->region->level && gang->region->kind != WAIT_START;
+  LLVMValueRef place = stays ? entry->staying : chg_mask_place(entry, next->level);
   LLVMValueRef bits = gang->lane ? LLVMBuildShl(builder, chg_integer(entry, 32, 1), gang->lane, "")
                                  : chg_bits_of(gang, gang->mask);
   bits = LLVMBuildTrunc(builder, bits, type, "");

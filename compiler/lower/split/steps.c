@@ -74,6 +74,28 @@ static bool wants_step(const flow_t *flow, int loop) {
   return wants;
 }
 
+/* Makes a counter its start plus what it has gained. The gain is usually common to the block, and
+ * the start can be worked out again, so no gang has to store the counter. */
+static void count_from_zero(const graph_t *graph, LLVMValueRef phi, int loop, LLVMValueRef first) {
+  unsigned back = is_within(graph, LLVMGetIncomingValue(phi, 1), loop);
+  LLVMValueRef next = LLVMGetIncomingValue(phi, back), start = LLVMGetIncomingValue(phi, !back);
+  if (!is_within(graph, next, loop) || LLVMGetInstructionOpcode(next) != LLVMAdd ||
+      LLVMIsAConstant(start))
+    return;
+  unsigned other = LLVMGetOperand(next, 0) == phi;
+  LLVMValueRef step = LLVMGetOperand(next, other);
+  if (LLVMGetOperand(next, !other) != phi || is_within(graph, step, loop))
+    return;
+  LLVMBuilderRef builder = chg_ir_before(first);
+  LLVMValueRef counter = LLVMBuildAdd(builder, start, start, "");
+  LLVMReplaceAllUsesWith(phi, counter);
+  LLVMSetOperand(counter, 1, phi);
+  LLVMPositionBuilderBefore(builder, next);
+  LLVMSetOperand(phi, back, LLVMBuildAdd(builder, phi, step, ""));
+  LLVMSetOperand(phi, !back, LLVMConstNull(LLVMTypeOf(phi)));
+  LLVMDisposeBuilder(builder);
+}
+
 void chg_add_steps(split_t *split, const graph_t *graph) {
   if (!chg_can_interleave(graph))
     return;
@@ -88,6 +110,9 @@ void chg_add_steps(split_t *split, const graph_t *graph) {
     LLVMBuilderRef builder = chg_ir_before(first);
     chg_add_wait(builder, WAIT_STEP);
     LLVMDisposeBuilder(builder);
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(graph->nodes[n].block); LLVMIsAPHINode(phi);
+         phi = LLVMGetNextInstruction(phi))
+      count_from_zero(graph, phi, n, first);
     split->step_count++;
   }
   chg_flow_free(&flow);

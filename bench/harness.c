@@ -11,7 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { WARM_UP_ROUNDS = 2, ROUNDS = 15, EXIT_USAGE = 2, EXIT_SKIP = 77 };
+enum { WARM_UP_ROUNDS = 2, ROUNDS = 15, FEWEST_ROUNDS = 5, SECONDS_PER_ROW = 1 };
+enum { EXIT_USAGE = 2, EXIT_SKIP = 77 };
 enum { NAP_MICROSECONDS = 20000, MAX_NAPS = 100, MAX_SWITCHES = 8 };
 
 typedef struct {
@@ -181,9 +182,9 @@ static int compare_reals(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static double quartile(double values[ROUNDS], int which) {
-  qsort(values, ROUNDS, sizeof values[0], compare_reals);
-  return values[which * ROUNDS / 4];
+static double quartile(double *values, size_t count, size_t which) {
+  qsort(values, count, sizeof values[0], compare_reals);
+  return values[which * count / 4];
 }
 
 static double ratio_of(const bench_job_t *job, double our_seconds, double peer_seconds) {
@@ -202,7 +203,8 @@ double bench_compare(const bench_job_t *job) {
                                       [BENCH_FLOPS] = "GFLOP/s"};
   if (!bench_wants(job->name))
     return 0;
-  for (int round = 0; round < WARM_UP_ROUNDS; round++) {
+  double deadline = bench_seconds() + SECONDS_PER_ROW;
+  for (int round = 0; round < WARM_UP_ROUNDS && bench_seconds() < deadline; round++) {
     time_round(job, &job->ours);
     time_round(job, &job->peer);
   }
@@ -210,14 +212,17 @@ double bench_compare(const bench_job_t *job) {
   double ours[ROUNDS];
   double peer[ROUNDS];
   double ratios[ROUNDS];
-  for (int round = 0; round < ROUNDS; round++) {
-    ours[round] = time_round(job, &job->ours);
-    peer[round] = time_round(job, &job->peer);
-    ratios[round] = ratio_of(job, ours[round], peer[round]);
-  }
+  size_t count = 0;
+  deadline = bench_seconds() + SECONDS_PER_ROW;
+  do { /* an odd number of rounds has a median */
+    ours[count] = time_round(job, &job->ours);
+    peer[count] = time_round(job, &job->peer);
+    ratios[count] = ratio_of(job, ours[count], peer[count]);
+  } while (++count < FEWEST_ROUNDS || count % 2 == 0 ||
+           (count < ROUNDS && bench_seconds() < deadline));
 
-  double our_median = quartile(ours, 2);
-  double peer_median = quartile(peer, 2);
+  double our_median = quartile(ours, count, 2);
+  double peer_median = quartile(peer, count, 2);
   print_row(&(row_t){.name = job->name,
                      .peer_name = job->peer.name,
                      .unit = units[job->measure],
@@ -225,7 +230,7 @@ double bench_compare(const bench_job_t *job) {
                      .ours = figure_of(job, our_median),
                      .peer = figure_of(job, peer_median),
                      .ratio = ratio_of(job, our_median, peer_median),
-                     .spread = quartile(ratios, 3) - quartile(ratios, 1),
+                     .spread = quartile(ratios, count, 3) - quartile(ratios, count, 1),
                      .target = job->target,
                      .at_most = job->measure == BENCH_TIME});
   return ratio_of(job, our_median, peer_median);

@@ -77,6 +77,8 @@ typedef struct {
 
 typedef struct {
   uint32_t max_block_threads, static_shared;
+  bool
+      awaits_prior; /* it waits by itself for the kernel before it, so a graph may start it early */
   bool params_known; /* whether the driver could tell; the rest lives as long as the module */
   uint32_t param_count;
   const code_param_t *params;
@@ -160,8 +162,9 @@ typedef struct {
   /* Makes a graph that runs these launches, copies and sets in order. It touches no stream. */
   status_t (*graph_create)(int device, const command_t *commands, size_t count,
                            gpu_graph_t **graph);
-  /* Replaces the launch at `index` for later runs of the graph; those already queued stay as they
-   * are. Only one thread at a time may update or submit a graph. */
+  /* Replaces the launch at `index` with one of the same `awaits_prior`, for later runs of the
+   * graph; those already queued stay as they are. Only one thread at a time may update or submit a
+   * graph. */
   status_t (*graph_update)(gpu_graph_t *graph, size_t index, const launch_t *launch);
   void (*graph_destroy)(gpu_graph_t *graph); /* it is not queued */
 

@@ -48,6 +48,7 @@ typedef struct {
   void *params; /* laid out as the kernel wants them */
   size_t param_bytes;
   void **param_pointers; /* in place of `params`, where nobody knows the layout; else NULL */
+  bool awaits_prior;     /* as the function's gpu_function_info_t has it */
 
   /* The rest is the runtime's, and a back end ignores all but the last. */
   struct binding *binding;
@@ -56,10 +57,12 @@ typedef struct {
   void **private_objects;
   const char *offloaded; /* the host's copy of the offloaded bytes, for checked mode to scan */
   size_t offloaded_bytes;
+  const struct fetch *fetch; /* what a kernel of ours is to bring back afterwards, or NULL */
   launch_origin_t origin;
   bool needs_split; /* the grid is larger than the device takes in one launch */
   bool will_wait;   /* the caller waits at once, so a signal is worth its cost */
   bool has_sequel;  /* the same call submits another launch next, which this one may wait for */
+  bool is_optional; /* it only signals, which is worth its cost only as a node of a graph */
   /* For stream_cancel. The runtime's own kernels may not, since they keep state between runs. */
   bool may_be_cancelled;
 } launch_t;

@@ -16,7 +16,12 @@ enum {
   /* It is the twin of the kernel whose name lacks BY_VALUE_SUFFIX. Where their parameters differ in
    * size, it takes the bytes that the other's pointer would lead to, with zeros after them. */
   KERNEL_IS_BY_VALUE = 1 << 16,
+  /* In cubins from FIRST_AWAITING_CAPABILITY on, it touches no memory until griddepcontrol.wait has
+   * seen the end of the kernel before it. */
+  KERNEL_AWAITS_PRIOR = 1 << 17,
 };
+
+enum { FIRST_AWAITING_CAPABILITY = 90 };
 
 #define BY_VALUE_SUFFIX " by value"
 

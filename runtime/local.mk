@@ -38,7 +38,7 @@ libchplgpu_la_SOURCES += \
   %D%/queue/ready_made.c %D%/queue/record.c %D%/queue/record.h %D%/queue/reports.c \
   %D%/queue/reports.h %D%/queue/staging.c %D%/queue/staging.h %D%/queue/submit.c \
   %D%/queue/submit.h %D%/queue/text.c %D%/queue/timing.c %D%/queue/timing.h %D%/queue/words.h \
-  %D%/queue/put_words.h
+  %D%/queue/parts.h
 
 libchplgpu_la_SOURCES += \
   %D%/module/bindings.c %D%/module/directory.c %D%/module/directory.h %D%/module/globals.c \

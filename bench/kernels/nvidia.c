@@ -1,7 +1,7 @@
 /* The suite of typical kernels on an NVIDIA GPU, against the same text from nvcc. */
 #include "bench/kernels/suite.h"
 
-enum { SIDE = 8000, PASSES = 10 };
+enum { SIDE = 4800, PASSES = 10 };
 
 int main(int argc, char **argv) {
   bench_start(argc, argv, "nvidia");

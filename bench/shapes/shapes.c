@@ -188,6 +188,7 @@ static void compare(const row_t *row) {
 static const row_t rows[] = {
     {"launch as Chapel does, values only", CHAPEL_VALUES, 1, 512, false, 0.9},
     {"launch as Chapel does, two records and a variable", CHAPEL_RECORDS, 1, 512, false, 1.15},
+    {"launch as Chapel does, 2^15 threads", CHAPEL_RECORDS, 1, 1 << 15, false, 1.15},
     {"launch as Chapel does, 2^24 threads", CHAPEL_RECORDS, 1, LARGEST, false, 1.03},
     {"launch and wait, 128 blocks", OURS, 1, 1 << 15, false, 0.8},
     {"launch and wait, 2^20 threads", OURS, 1, 1 << 20, false, 0.9},

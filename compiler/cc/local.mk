@@ -69,6 +69,7 @@ libchg_lower_la_SOURCES = \
   compiler/lower/nvidia_atomics.c \
   compiler/lower/nvidia_maths.c \
   compiler/lower/nvidia_meetings.c \
+  compiler/lower/nvidia_overlap.c \
   compiler/lower/nvidia_pointers.c \
   compiler/lower/nvidia_repairs.c \
   compiler/lower/nvidia_stacks.c \

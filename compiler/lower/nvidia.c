@@ -1,6 +1,7 @@
 /* NVIDIA's targets: PTX from LLVM, and cubins from that PTX by ptxas. */
 #include "compiler/lower/nvidia.h"
 #include "compiler/lower/nvvm.h"
+#include "gpu/kernel_abi.h"
 
 #include <limits.h>
 #include <llvm-c/DebugInfo.h>
@@ -159,11 +160,15 @@ static bool build_cubin(lower_module_t *module, const char *target, lower_error_
                            TOOL_INPUT,
                            module->options->keep_lines ? "--generate-line-info" : NULL,
                            NULL};
+  bytes_t text = capability(target) >= FIRST_AWAITING_CAPABILITY
+                     ? chg_nvidia_await_prior(module, ptx)
+                     : (bytes_t){chg_allocated(strdup(ptx->bytes)), ptx->size};
   bytes_t cubin;
-  if (!chg_run_tool(command, (bytes_t){(void *)ptx->bytes, ptx->size}, &cubin, NULL, error))
-    return false;
-  chg_lower_add_code(module, CODE_CUBIN, target, cubin);
-  return true;
+  bool built = chg_run_tool(command, text, &cubin, NULL, error);
+  if (built)
+    chg_lower_add_code(module, CODE_CUBIN, target, cubin);
+  free(text.data);
+  return built;
 }
 
 static bool build(lower_module_t *module, const char *target, lower_error_t *error) {

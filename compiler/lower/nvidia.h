@@ -32,6 +32,12 @@ void chg_nvidia_hoist_loads(LLVMModuleRef ir);
 
 void chg_nvidia_meet_in_functions(LLVMModuleRef ir);
 
+/* ---- nvidia_overlap.c ---- */
+
+/* Gives the PTX for a cubin of sm_90 or later, and flags the kernels that are KERNEL_AWAITS_PRIOR.
+ */
+bytes_t chg_nvidia_await_prior(lower_module_t *module, const code_t *ptx);
+
 /* ---- nvidia_repairs.c: before code generation, and after it ---- */
 
 void chg_nvidia_order_variables(LLVMModuleRef ir);

@@ -2,6 +2,7 @@
 #include "compiler/lower/arithmetic.h"
 #include "compiler/lower/nvidia.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
 /* A file may define a function of the device header itself, and then that is the one to call. */
@@ -63,15 +64,6 @@ static LLVMValueRef choose_shuffle(LLVMBuilderRef builder, LLVMValueRef call) {
     arguments[3] = LLVMConstInt(type, WARP_SIZE - 1, false);
   }
   return chg_ir_call(builder, form, type, arguments, COUNT_OF(arguments));
-}
-
-/* ptxas unrolls a loop that ends by `i < n`, and not the `i != n` that LLVM would make of it. The
- * option belongs to the process, so it is put back for the other targets. */
-void chg_nvidia_optimise(LLVMModuleRef ir, LLVMTargetMachineRef machine) {
-  chg_ir_set_flag("disable-lftr", true);
-  chg_ir_run_passes(ir, machine, "default<O3>");
-  chg_ir_set_flag("disable-lftr", false);
-  chg_rewrite_all(ir, choose_shuffle);
 }
 
 /* ---- Loads ----
@@ -157,4 +149,85 @@ void chg_nvidia_hoist_loads(LLVMModuleRef ir) {
     for (LLVMValueRef at = chg_ir_first_instruction(function); at;)
       at = has_slow_path(at) ? hoist_loads_above(at) : chg_ir_next_instruction(at);
   }
+}
+
+/* ---- Loops ---- */
+
+enum { LONGEST_UNROLLED_BODY = 24, UNROLL_COUNT = 4 };
+
+/* A short loop of arithmetic, such as an iteration until convergence. Neither LLVM nor ptxas
+ * unrolls one whose end depends on reals, though its counter then costs a quarter of its time. */
+static bool iterates_on_reals(LLVMBasicBlockRef block) {
+  LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+  if (LLVMGetNumSuccessors(branch) != 2 ||
+      (LLVMGetSuccessor(branch, 0) != block && LLVMGetSuccessor(branch, 1) != block))
+    return false;
+  bool ends_by_reals = false;
+  unsigned length = 0;
+  for (LLVMValueRef at = LLVMGetFirstInstruction(block); at != branch;
+       at = LLVMGetNextInstruction(at)) {
+    if (chg_ir_is_intrinsic_call(at, "llvm.dbg."))
+      continue;
+    if (LLVMIsALoadInst(at) || !is_harmless(at) || has_slow_path(at) ||
+        ++length > LONGEST_UNROLLED_BODY)
+      return false;
+    for (LLVMUseRef use = LLVMGetFirstUse(at); use && LLVMIsAFCmpInst(at);
+         use = LLVMGetNextUse(use))
+      ends_by_reals |= LLVMGetUser(use) == branch || LLVMGetUser(use) == LLVMGetCondition(branch);
+  }
+  return ends_by_reals;
+}
+
+static bool has_unroll_hint(LLVMValueRef loop) {
+  for (unsigned i = 1; loop && i < LLVMGetMDNodeNumOperands(loop); i++) {
+    LLVMValueRef hint = LLVMGetOperand(loop, i);
+    unsigned length;
+    const char *name =
+        LLVMIsAMDNode(hint) && LLVMGetMDNodeNumOperands(hint) && LLVMGetOperand(hint, 0)
+            ? LLVMGetMDString(LLVMGetOperand(hint, 0), &length)
+            : NULL;
+    if (name && chg_starts_with(name, "llvm.loop.unroll."))
+      return true;
+  }
+  return false;
+}
+
+static void unroll_iterations(LLVMModuleRef ir, LLVMTargetMachineRef machine) {
+  static const char loop_kind[] = "llvm.loop", count[] = "llvm.loop.unroll.count";
+  LLVMContextRef context = LLVMGetModuleContext(ir);
+  unsigned kind = LLVMGetMDKindIDInContext(context, loop_kind, sizeof loop_kind - 1);
+  LLVMMetadataRef hint[] = {
+      LLVMMDStringInContext2(context, count, sizeof count - 1),
+      LLVMValueAsMetadata(LLVMConstInt(chg_ir_integer(ir, 32), UNROLL_COUNT, false))};
+  bool has_any = false;
+  EACH_FUNCTION(function, ir) {
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block)) {
+      LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+      if (!iterates_on_reals(block) || has_unroll_hint(LLVMGetMetadata(branch, kind)))
+        continue;
+      /* A loop's node starts with itself. */
+      LLVMMetadataRef self = LLVMTemporaryMDNode(context, NULL, 0);
+      LLVMMetadataRef loop = LLVMMDNodeInContext2(
+          context, (LLVMMetadataRef[]){self, LLVMMDNodeInContext2(context, hint, COUNT_OF(hint))},
+          2);
+      LLVMSetMetadata(branch, kind, LLVMMetadataAsValue(context, loop));
+      LLVMMetadataReplaceAllUsesWith(self, loop);
+      has_any = true;
+    }
+  }
+  if (has_any)
+    chg_ir_run_passes(ir, machine,
+                      "function(loop-unroll<full-unroll-max=0;no-partial;no-peeling;no-runtime>,"
+                      "instcombine<no-verify-fixpoint>)");
+}
+
+/* ptxas unrolls a loop that ends by `i < n`, and not the `i != n` that LLVM would make of it. The
+ * option belongs to the process, so it is put back for the other targets. */
+void chg_nvidia_optimise(LLVMModuleRef ir, LLVMTargetMachineRef machine) {
+  chg_ir_set_flag("disable-lftr", true);
+  chg_ir_run_passes(ir, machine, "default<O3>");
+  chg_ir_set_flag("disable-lftr", false);
+  unroll_iterations(ir, machine);
+  chg_rewrite_all(ir, choose_shuffle);
 }

@@ -7,6 +7,15 @@
 
 #include "gpu/backend.h"
 
+#if CUDA_VERSION < 12030
+enum { CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1 };
+typedef struct {
+  unsigned char from_port, to_port, type, reserved[5];
+} CUgraphEdgeData;
+typedef CUresult (*PFN_cuGraphAddDependencies_v12030)(CUgraph, const CUgraphNode *,
+                                                      const CUgraphNode *, const CUgraphEdgeData *,
+                                                      size_t);
+#endif
 #if CUDA_VERSION < 12040
 typedef CUresult (*PFN_cuFuncGetParamInfo_v12040)(CUfunction, size_t, size_t *, size_t *);
 #endif
@@ -45,6 +54,7 @@ enum { CUDA_OLDEST_DRIVER = 11040 };
   X(FuncSetAttribute, 9000)                                                                        \
   X(GetErrorName, 6000)                                                                            \
   X(GetErrorString, 6000)                                                                          \
+  X(GraphAddDependencies, 12030)                                                                   \
   X(GraphAddKernelNode, 10000)                                                                     \
   X(GraphAddMemcpyNode, 10000)                                                                     \
   X(GraphAddMemsetNode, 10000)                                                                     \

@@ -3,8 +3,10 @@
 #include "gpu/cuda/operations.h"
 #include "gpu/vendor/objects.h"
 
-/* Adds a kernel's node or, once the graph has its instance, changes that node there. */
-static CUresult put_kernel(gpu_graph_t *graph, size_t index, const launch_t *launch) {
+/* Adds a kernel's node, which follows `after` unless that is NULL. Once the graph has its instance,
+ * it changes that node there. */
+static CUresult put_kernel(gpu_graph_t *graph, size_t index, const launch_t *launch,
+                           const CUgraphNode *after) {
   size_t size = launch->param_bytes;
   void *buffer[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, launch->params, CU_LAUNCH_PARAM_BUFFER_SIZE,
                     &size, CU_LAUNCH_PARAM_END};
@@ -21,7 +23,19 @@ static CUresult put_kernel(gpu_graph_t *graph, size_t index, const launch_t *lau
   CUgraphNode *node = (CUgraphNode *)&graph->nodes[index];
   if (graph->instance)
     return CU.GraphExecKernelNodeSetParams(graph->instance, *node, &params);
-  return CU.GraphAddKernelNode(node, graph->source, index ? node - 1 : NULL, index > 0, &params);
+  return CU.GraphAddKernelNode(node, graph->source, after, after != NULL, &params);
+}
+
+/* The node starts once every block of the kernel before it has exited, without waiting for that
+ * kernel's writes to be flushed. An earlier start would hold multiprocessors that other streams
+ * could use, and it slows large grids. */
+static CUresult add_early_kernel(gpu_graph_t *graph, size_t index, const launch_t *launch) {
+  const CUgraphNode *node = (CUgraphNode *)&graph->nodes[index];
+  const CUgraphEdgeData edge = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+  CUresult result = put_kernel(graph, index, launch, NULL);
+  return result == CUDA_SUCCESS ? CU.GraphAddDependencies(graph->source, node - 1, node, &edge, 1)
+                                : result;
 }
 
 /* A node may not call managed memory unified if any device lacks concurrent access to it. */
@@ -33,7 +47,9 @@ static CUresult add_node(gpu_graph_t *graph, size_t index, const command_t *comm
   CUgraphNode *node = (CUgraphNode *)&graph->nodes[index], *after = index ? node - 1 : NULL;
   CUcontext context = cuda_context(graph->device);
   if (command->kind == COMMAND_LAUNCH)
-    return put_kernel(graph, index, &command->launch);
+    return after && command[-1].kind == COMMAND_LAUNCH && command->launch.awaits_prior
+               ? add_early_kernel(graph, index, &command->launch)
+               : put_kernel(graph, index, &command->launch, after);
   if (command->kind == COMMAND_SET) {
     CUDA_MEMSET_NODE_PARAMS_v1 set = {.dst = cuda_address(command->set.address),
                                       .value = command->set.value,
@@ -77,7 +93,8 @@ status_t chg_cuda_graph_create(int device, const command_t *commands, size_t cou
 }
 
 status_t chg_cuda_graph_update(gpu_graph_t *graph, size_t index, const launch_t *launch) {
-  return cuda_check(CUDA_QUEUE(graph->device, put_kernel(graph, index, launch)), "update a graph");
+  return cuda_check(CUDA_QUEUE(graph->device, put_kernel(graph, index, launch, NULL)),
+                    "update a graph");
 }
 
 void chg_cuda_graph_destroy(gpu_graph_t *graph) {

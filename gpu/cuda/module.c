@@ -162,17 +162,25 @@ static CUresult prepare_function(const gpu_module_t *module, CUfunction function
   return result;
 }
 
+static bool awaits_prior(const code_t *code, const char *name) {
+  const code_kernel_t *listed = chg_symbols_kernel(code->symbols, name);
+  return CU.GraphAddDependencies && listed && listed->flags & KERNEL_AWAITS_PRIOR &&
+         code->format == CODE_CUBIN &&
+         strtol(code->target + strlen("sm_"), NULL, 10) >= FIRST_AWAITING_CAPABILITY;
+}
+
 status_t chg_cuda_module_function(gpu_module_t *module, const char *name, gpu_function_t **function,
                                   gpu_function_info_t *info) {
   *function = NULL;
   CUfunction found = NULL;
-  name = chg_kernel_symbol(module->code->symbols, name);
-  CUresult result = CUDA_CALL(module->device, CU.ModuleGetFunction(&found, module->native, name));
+  const char *symbol = chg_kernel_symbol(module->code->symbols, name);
+  CUresult result = CUDA_CALL(module->device, CU.ModuleGetFunction(&found, module->native, symbol));
   if (result == CUDA_ERROR_NOT_FOUND)
     return CHPL_GPU_OK;
   TRY(cuda_check(result, "load the kernel"));
   TRY(cuda_check(CUDA_CALL(module->device, prepare_function(module, found, info)),
                  "prepare the kernel"));
+  info->awaits_prior = awaits_prior(module->code, name);
   /* Our own images carry their layouts. */
   if (CU.FuncGetParamInfo && !module->code->ours)
     TRY(find_layout(module, found, info));

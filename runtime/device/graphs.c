@@ -139,6 +139,10 @@ static inline slot_t *slot_for(stream_t *stream, const command_t *launches, size
 
 static status_t submit_apart(stream_t *stream, const command_t *launches, size_t count,
                              ticket_t last) {
+  if (launches[count - 1].launch.is_optional) {
+    stream->left_out = last;
+    count--;
+  }
   bool tries_each = count > 1 && !launches[count - 1].launch.will_wait;
   for (size_t i = 0; i < count; i++)
     TRY(tries_each ? chg_graphs_submit(stream, &launches[i], 1, last)

@@ -42,21 +42,26 @@ status_t chg_builtin_launch(task_queue_t *queue, builtin_t *builtin, uint64_t th
   return wait ? chg_queue_wait(queue) : CHPL_GPU_OK;
 }
 
-status_t chg_builtin_submit_part(task_queue_t *queue, builtin_launch_t *part, const launch_t *whole,
-                                 bool will_wait) {
+status_t chg_builtin_submit_part(task_queue_t *queue, builtin_launch_t *part,
+                                 const launch_t *whole) {
   launch_t *launch = &part->command.launch;
   launch->origin = LAUNCH_AS_PART;
   launch->kernel = whole->kernel;
   launch->site = whole->site;
-  launch->will_wait = will_wait;
   return chg_submit(queue, &part->command);
 }
 
-/* Without the kernel, copies do the same work. */
-void chg_builtin_bind_put(task_queue_t *queue) {
+status_t chg_builtin_bind_finish(task_queue_t *queue) {
+  static builtin_t finish = {.image = &chg_parts_image, .name = "chg_finish"};
+  return queue->finish ? CHPL_GPU_OK : chg_builtin_bind(&finish, queue->device, &queue->finish);
+}
+
+/* Without the kernels, copies do the same work. */
+void chg_builtin_bind_parts(task_queue_t *queue) {
   static builtin_t put = {.image = &chg_parts_image, .name = "chg_put"};
   if (queue->device->uses_graphs &&
-      chg_builtin_bind(&put, queue->device, &queue->put) != CHPL_GPU_OK)
+      (chg_builtin_bind_finish(queue) != CHPL_GPU_OK ||
+       chg_builtin_bind(&put, queue->device, &queue->put) != CHPL_GPU_OK))
     queue->put = NULL;
 }
 
@@ -69,7 +74,18 @@ status_t chg_builtin_put(task_queue_t *queue, const launch_t *next, void *to, co
       chg_builtin_describe(queue->put, 1, (uint32_t)divide_up(size, sizeof *from.words),
                            (const void *[]){(void *)&to, &from}, &described);
   launch->has_sequel = true;
-  return chg_builtin_submit_part(queue, &described, next, false);
+  return chg_builtin_submit_part(queue, &described, next);
+}
+
+status_t chg_builtin_finish(task_queue_t *queue, const launch_t *launch, void *halt_flag) {
+  static const fetch_t nothing;
+  const fetch_t *fetch = launch->fetch ? launch->fetch : &nothing;
+  builtin_launch_t described;
+  launch_t *finish = chg_builtin_describe(queue->finish, 1, (uint32_t)MAX(fetch->count, 1),
+                                          (const void *[]){(void *)&halt_flag, fetch}, &described);
+  finish->will_wait = launch->will_wait;
+  finish->is_optional = !halt_flag && !launch->fetch;
+  return chg_builtin_submit_part(queue, &described, launch);
 }
 
 status_t chg_builtins_require_code(const gpu_backend_t *backend, int device) {

@@ -20,8 +20,9 @@ static status_t queue_inspection(task_queue_t *queue, const launch_t *launch, bi
   memcpy(inspection.blocks, tracker->named.items + first, count * sizeof(bounds_t));
   builtin_launch_t described;
   chg_builtin_describe(inspector, (uint32_t)(2 * count), ZONE_BYTES, (const void *[]){&inspection},
-                       &described);
-  return chg_builtin_submit_part(queue, &described, launch, launch->will_wait && is_last);
+                       &described)
+      ->will_wait = launch->will_wait && is_last;
+  return chg_builtin_submit_part(queue, &described, launch);
 }
 
 static status_t scan_and_submit(task_queue_t *queue, const command_t *command) {

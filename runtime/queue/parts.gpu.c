@@ -1,7 +1,7 @@
 /* The kernels that go before and after one of the program's, as parts of its launch. */
 #include <chpl-gpu-device.h>
 
-#include "runtime/queue/put_words.h"
+#include "runtime/queue/parts.h"
 
 /* Writes bytes that came as a parameter into device memory. */
 CHPL_GPU_KERNEL void chg_put(uint64_t *to, put_words_t from) {
@@ -9,9 +9,14 @@ CHPL_GPU_KERNEL void chg_put(uint64_t *to, put_words_t from) {
   to[i] = from.words[i];
 }
 
-/* Turns a ready-made image's chpl_haltFlag into a halt of this launch. */
-CHPL_GPU_KERNEL void chg_check_halt(int *flag) {
-  if (*flag) {
+/* Brings back host-registered variables, and turns a ready-made image's chpl_haltFlag, if given,
+ * into a halt of this launch. Like any small kernel, it then signals. */
+CHPL_GPU_KERNEL void chg_finish(int *flag, fetch_t fetch) {
+  uint64_t i = (uint64_t)chpl_gpu_global_id();
+  bool has_halted = i + 1 >= fetch.count && flag && *flag;
+  if (i < fetch.count && *fetch.words[i].from != fetch.words[i].old)
+    *fetch.words[i].to = *fetch.words[i].from;
+  if (has_halted) {
     *flag = 0;
     chpl_gpu_halt(0, 0);
   }

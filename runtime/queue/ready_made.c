@@ -5,11 +5,8 @@
 #include "runtime/queue/builtin.h"
 #include "runtime/queue/staging.h"
 
-static builtin_t check_halt = {.image = &chg_parts_image, .name = "chg_check_halt"};
-
 typedef struct {
   command_t command;
-  binding_t *halt_check;
   bool puts_table;    /* chpl_privateObjects gets its value from a kernel */
   char *staged_table; /* or else from this pinned memory, if it gets one */
 } turn_t;
@@ -46,15 +43,8 @@ static status_t use_instance(task_queue_t *queue, turn_t *turn, size_t index) {
     TRY(chg_queue_copy(queue, global, chg_pinned_place(queue, turn->staged_table), sizeof(void *)));
   }
   launch->function = binding->functions[index];
-  launch->has_sequel = turn->halt_check != NULL;
-  TRY(chg_send_launch(queue, &turn->command));
-  if (!turn->halt_check)
-    return CHPL_GPU_OK;
   /* A kernel of ours reports and clears the flag, which is quicker than two copies. */
-  builtin_launch_t check;
-  chg_builtin_describe(turn->halt_check, 1, 1, (const void *[]){(void *)&instance->halt_flag},
-                       &check);
-  return chg_builtin_submit_part(queue, &check, launch, launch->will_wait);
+  return chg_send_with_finish(queue, &turn->command, instance->halt_flag);
 }
 
 status_t chg_submit_ready_made(task_queue_t *queue, const command_t *command) {
@@ -63,16 +53,17 @@ status_t chg_submit_ready_made(task_queue_t *queue, const command_t *command) {
   turn_t turn = {.command = *command};
   if (launch->binding->driver_may_print)
     queue->reports.driver_may_print = true;
-  if (module->instances[0].halt_flag)
-    TRY(chg_builtin_bind(&check_halt, queue->device, &turn.halt_check));
+  bool has_flag = module->instances[0].halt_flag != NULL;
+  if (has_flag)
+    TRY(chg_builtin_bind_finish(queue));
   bool has_table = module->instances[0].private_objects && launch->private_objects;
   turn.puts_table = has_table && chg_can_put(queue, sizeof(void *));
   if (has_table && !turn.puts_table) {
     TRY(chg_ring_take(queue, sizeof(void *), &turn.staged_table));
     memcpy(turn.staged_table, (const void *)&launch->private_objects, sizeof(void *));
   }
-  if (!turn.halt_check && !has_table)
-    return chg_send_launch(queue, command);
+  if (!has_flag && !has_table)
+    return chg_send_with_finish(queue, &turn.command, NULL);
   pthread_mutex_lock(&module->lock);
   size_t index;
   status_t status = choose_instance(queue, module, &index);

@@ -15,6 +15,8 @@
 
 /* Each block of a signalling launch pays for an atomic, and past this the driver's wait wins. */
 enum { MOST_SIGNALLING_BLOCKS = 128 };
+/* With as many more, a kernel and its finishing kernel have earned their graph. */
+enum { AWAITED_BEFORE_FINISH = 128 };
 
 /* A driver that will refuse a kernel does so at its first launch. That one is never held back, so
  * the refusal is an error of its own call. */
@@ -49,8 +51,24 @@ static inline status_t send_launch(task_queue_t *queue, const command_t *command
   return status;
 }
 
-status_t chg_send_launch(task_queue_t *queue, const command_t *command) {
-  return send_launch(queue, command, NULL);
+/* In a graph, a kernel that does nothing but signal ends a wait sooner than the driver does, and
+ * sooner than many blocks that count their own exits. */
+static inline bool gains_by_finish(const task_queue_t *queue, const launch_t *launch) {
+  binding_t *binding = launch->binding;
+  if (!launch->will_wait || !chg_can_put(queue, 0) || launch->origin != LAUNCH_BY_PROGRAM ||
+      binding->driver_may_print || chg_runtime.backend->waits_well)
+    return false;
+  unsigned count = atomic_load_explicit(&binding->awaited_launches, memory_order_relaxed);
+  if (count < AWAITED_BEFORE_FINISH)
+    atomic_store_explicit(&binding->awaited_launches, count + 1, memory_order_relaxed);
+  return count == AWAITED_BEFORE_FINISH;
+}
+
+status_t chg_send_with_finish(task_queue_t *queue, command_t *command, void *halt_flag) {
+  launch_t *launch = &command->launch;
+  launch->has_sequel = halt_flag || launch->fetch || gains_by_finish(queue, launch);
+  TRY(send_launch(queue, command, NULL));
+  return launch->has_sequel ? chg_builtin_finish(queue, launch, halt_flag) : CHPL_GPU_OK;
 }
 
 __attribute__((cold, noinline)) static status_t set_up(task_queue_t *queue) {
@@ -64,7 +82,7 @@ __attribute__((cold, noinline)) static status_t set_up(task_queue_t *queue) {
     TRY(chg_internal_alloc(queue->device, GPU_MEMORY_DEVICE, sizeof *reports->control, &bytes));
     reports->control = (void *)bytes;
     reports->resets = RESET_HALT | RESET_TEXT;
-    chg_builtin_bind_put(queue);
+    chg_builtin_bind_parts(queue);
   }
   unsigned resets = atomic_exchange(&reports->resets, 0);
   if (resets & RESET_HALT)
@@ -141,6 +159,19 @@ send_in_parts(task_queue_t *queue, const command_t *whole, launch_state_t *state
   return CHPL_GPU_OK;
 }
 
+static inline status_t send_ours(task_queue_t *queue, const command_t *command,
+                                 launch_state_t *state) {
+  return command->launch.needs_split ? send_in_parts(queue, command, state)
+                                     : send_launch(queue, command, state);
+}
+
+__attribute__((noinline)) static status_t
+send_ours_with_finish(task_queue_t *queue, command_t command, launch_state_t *state) {
+  command.launch.has_sequel = true;
+  TRY(send_ours(queue, &command, state));
+  return chg_builtin_finish(queue, &command.launch, NULL);
+}
+
 static status_t issue(task_queue_t *queue, const command_t *command) {
   if (command->kind != COMMAND_LAUNCH)
     return send(queue, command, NULL);
@@ -148,10 +179,14 @@ static status_t issue(task_queue_t *queue, const command_t *command) {
   TRY(chg_queue_prepare(queue, launch->binding->flags & KERNEL_PRINTS));
   if (launch->binding->is_ours) {
     launch_state_t *state = chg_launch_write_state(queue, launch);
-    state->signal_blocks = signal_blocks(launch);
-    TRY(launch->needs_split ? send_in_parts(queue, command, state)
-                            : send_launch(queue, command, state));
-    queue->signalled = state->signal_blocks ? queue->last : 0;
+    uint32_t blocks = signal_blocks(launch);
+    if (launch->fetch || (blocks != 1 && gains_by_finish(queue, launch))) {
+      TRY(send_ours_with_finish(queue, *command, state));
+    } else {
+      state->signal_blocks = blocks;
+      TRY(send_ours(queue, command, state));
+      queue->signalled = blocks && queue->stream->left_out != queue->last ? queue->last : 0;
+    }
   } else {
     TRY(chg_submit_ready_made(queue, command));
   }

@@ -35,6 +35,7 @@ static inline void chg_launch_check_split(launch_t *launch) {
 static inline command_t chg_launch_command(binding_t *binding, site_t site) {
   return (command_t){COMMAND_LAUNCH, .launch = {.function = binding->functions[0],
                                                 .param_bytes = binding->param_bytes,
+                                                .awaits_prior = binding->info.awaits_prior,
                                                 .binding = binding,
                                                 .kernel = binding->name,
                                                 .site = site}};
@@ -53,8 +54,8 @@ void chg_queue_note_launches(task_queue_t *queue, const launch_t *last, uint64_t
 
 /* ---- The parts of chg_submit that have files of their own ---- */
 
-/* Hands a launch to the back end as it is. */
-status_t chg_send_launch(task_queue_t *queue, const command_t *command);
+/* Hands a ready-made launch to the back end, and the finishing kernel after it if it needs that. */
+status_t chg_send_with_finish(task_queue_t *queue, command_t *command, void *halt_flag);
 status_t chg_submit_ready_made(task_queue_t *queue, const command_t *command);
 status_t chg_submit_checked(task_queue_t *queue, const command_t *command);
 /* Lists in the tracker the blocks that its newest launch names, or refuses that launch. */

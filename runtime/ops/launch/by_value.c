@@ -68,7 +68,7 @@ void chg_by_value_swap(config_t *config) {
   SWAP(config->plan, config->by_value.plan);
   SWAP(config->arguments, config->by_value.arguments);
   SWAP(config->has_host_arguments, config->by_value.has_host_arguments);
-  SWAP(config->payload.count, config->by_value.payload_count);
+  SWAP(config->payload, config->by_value.payload);
 }
 
 status_t chg_by_value_prepare(task_t *task, config_t *config, bool *is_ready) {
@@ -84,13 +84,13 @@ status_t chg_by_value_prepare(task_t *task, config_t *config, bool *is_ready) {
   if (!read_records(config, binding))
     return CHPL_GPU_OK;
   config->by_value.arguments.count = config->arguments.count;
-  config->by_value.payload_count = 0;
   plan_t *plan = config->by_value.plan = &config->by_value.own_plan;
   *plan = *config->plan;
   launch_t *launch = &plan->command.launch;
   launch->binding = binding->by_value;
   launch->function = launch->binding->functions[0];
   launch->param_bytes = launch->binding->param_bytes;
+  launch->awaits_prior = launch->binding->info.awaits_prior;
   *is_ready = true;
   return CHPL_GPU_OK;
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "runtime/queue/parts.h"
 #include "runtime/queue/submit.h"
 
 /* What a caller asks for. It has no padding, since requests are compared as bytes. */
@@ -61,6 +62,7 @@ typedef struct {
 } host_range_t;
 
 typedef ARRAY_OF(argument_t) arguments_t;
+typedef ARRAY_OF(char) payload_t;
 
 enum { KEPT_PLANS = 8 };
 
@@ -74,9 +76,10 @@ typedef struct {
   arguments_t arguments;
   ARRAY_OF(private_object_t) objects;
   ARRAY_OF(char) values;
-  ARRAY_OF(char) payload; /* what goes to the device in one copy */
+  payload_t payload; /* what goes to the device in one copy */
   /* These are made at each launch. */
   ARRAY_OF(host_range_t) ranges;
+  size_t range_alignment; /* modulo which they keep their addresses in device memory */
   ARRAY_OF(char) params;
   ARRAY_OF(void *) param_pointers;
   int64_t site_values[2];
@@ -86,7 +89,7 @@ typedef struct {
     plan_t *plan, own_plan;
     bool has_host_arguments;
     arguments_t arguments;
-    size_t payload_count;
+    payload_t payload; /* which has nothing offloaded */
     ARRAY_OF(char) records;
   } by_value;
 
@@ -138,7 +141,7 @@ bool chg_params_take_site(const binding_t *binding);
 /* Adds bytes to the payload, and gives their offset there. */
 status_t chg_payload_add(config_t *config, const void *bytes, size_t size, size_t *offset);
 /* Sends offloaded arguments, privatized objects and their table in one copy. If `extra` is not 0,
- * `room` gets that many bytes of device memory behind them. */
+ * that many bytes of host-registered ranges go behind them, and `room` gets their place. */
 status_t chg_payload_send(config_t *config, task_queue_t *queue, size_t extra, char **room);
 
 /* For a kernel that has a twin. If that can take this launch, the second call makes the config the
@@ -151,12 +154,20 @@ status_t chg_reduced_allocate(task_t *task, config_t *config);
 status_t chg_reduced_fold(task_t *task, const config_t *config);
 void chg_reduced_release(task_t *task, config_t *config);
 
-/* Host-registered arguments. The first call finds the ranges that need a copy, and the room that
- * they would take in device memory. `on_device` is such room, or NULL to leave them in pinned
- * memory. Whatever chg_host_ranges_send gives, chg_host_ranges_release must follow. */
+/* Host-registered arguments, in the order of the calls. The first finds the ranges that need a
+ * copy, and the room that they would take in device memory. */
 status_t chg_host_ranges_plan(config_t *config, size_t *size);
-status_t chg_host_ranges_send(config_t *config, task_queue_t *queue, char *on_device);
-/* Call once the launch is queued. */
+/* Makes the copies, and says whether the kernel is to have them in device memory. Whatever it
+ * gives, chg_host_ranges_release must follow. */
+status_t chg_host_ranges_take(config_t *config, task_queue_t *queue, bool *on_device);
+/* Lays the ranges out as they go in device memory. */
+void chg_host_ranges_gather(const config_t *config, char *room);
+/* Gives each argument its pointer. `on_device` is the room there, or NULL. */
+void chg_host_ranges_point(config_t *config, char *on_device);
+/* Ranges come back from the device by the kernel that ends the launch, if the first call gives
+ * true. Otherwise the second copies them, once the launch is queued. */
+bool chg_host_ranges_list(const config_t *config, const task_queue_t *queue, const char *on_device,
+                          fetch_t *fetch);
 status_t chg_host_ranges_fetch(const config_t *config, task_queue_t *queue, char *on_device);
 /* Call once no work of this launch runs. If it has run, `write_back` hands over what it wrote. */
 void chg_host_ranges_release(config_t *config, bool write_back);

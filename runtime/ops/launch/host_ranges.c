@@ -1,6 +1,10 @@
 /* Host-registered arguments. Locking a page takes many times as long as a launch, so the kernel
  * works on a pinned copy of the caller's bytes. Launches that run at once on the same bytes share
- * that copy, as they would share the variable. */
+ * that copy, as they would share the variable.
+ *
+ * Each block that reads pinned memory has to cross the bus. So a kernel that has long had its small
+ * variables to itself gets them in device memory, and another launch on those then waits its turn.
+ */
 #include <stdlib.h>
 
 #include "runtime/base/backoff.h"
@@ -8,9 +12,15 @@
 #include "runtime/memory/block.h"
 #include "runtime/memory/registration.h"
 #include "runtime/ops/launch/config.h"
+#include "runtime/queue/builtin.h"
 #include "runtime/queue/staging.h"
 
-enum { SMALLEST_ROOM = 1024, LARGEST_KEPT_ROOM = 512 << 10 };
+enum {
+  SMALLEST_ROOM = 1024,
+  LARGEST_KEPT_ROOM = 512 << 10,
+  SMALL_RANGE = 64,
+  LONE_LAUNCHES_FOR_DEVICE = 64,
+};
 
 typedef struct host_copy {
   struct host_copy *next;
@@ -18,6 +28,7 @@ typedef struct host_copy {
   char *start;            /* in the caller's memory */
   size_t size, users;
   bool is_closed; /* no more launches may join */
+  bool was_met;   /* by another launch than the first */
   /* The first `room` bytes are for kernels. The next hold what the caller's memory last agreed
    * with, so a difference from those shows which side has written. */
   char *bytes;
@@ -60,23 +71,37 @@ static status_t place(config_t *config, argument_t *argument) {
   return CHPL_GPU_OK;
 }
 
-/* Joins the ranges that overlap, and gives the room that they all take. */
-static size_t join_ranges(config_t *config) {
+#define FOR_EACH_RANGE(config)                                                                     \
+  for (host_range_t *range = (config)->ranges.items;                                               \
+       range < (config)->ranges.items + (config)->ranges.count; range++)
+
+static void join_ranges(config_t *config) {
   host_range_t *ranges = config->ranges.items, *last = ranges;
   qsort(ranges, config->ranges.count, sizeof *ranges, by_start);
-  last->offset = (uintptr_t)last->start % KEPT_ALIGNMENT;
   for (const host_range_t *next = ranges + 1; next < ranges + config->ranges.count; next++) {
     size_t distance = (uintptr_t)next->start - (uintptr_t)last->start;
-    if (distance <= last->size) {
+    if (distance <= last->size)
       last->size = MAX(last->size, distance + next->size);
-    } else {
-      size_t room = round_up(last->offset + last->size, KEPT_ALIGNMENT);
-      *++last = (host_range_t){next->start, next->size,
-                               .offset = room + (uintptr_t)next->start % KEPT_ALIGNMENT};
-    }
+    else
+      *++last = *next;
   }
   config->ranges.count = (size_t)(last - ranges) + 1;
-  return last->offset + last->size;
+}
+
+/* Gives the room that the ranges take in device memory. Nothing needs more alignment than its size.
+ */
+static size_t lay_out_ranges(config_t *config) {
+  size_t size = 0, *alignment = &config->range_alignment;
+  *alignment = SMALL_RANGE;
+  FOR_EACH_RANGE(config) {
+    *alignment = range->size > SMALL_RANGE ? KEPT_ALIGNMENT : *alignment;
+  }
+  FOR_EACH_RANGE(config) {
+    size = round_up(size, sizeof(uint64_t)); /* so that no two share a word */
+    range->offset = size + ((uintptr_t)range->start - size) % *alignment;
+    size = range->offset + range->size;
+  }
+  return round_up(size, sizeof(uint64_t));
 }
 
 status_t chg_host_ranges_plan(config_t *config, size_t *size) {
@@ -84,15 +109,13 @@ status_t chg_host_ranges_plan(config_t *config, size_t *size) {
   for (size_t i = 0; i < config->arguments.count; i++)
     if (config->arguments.items[i].kind == ARGUMENT_HOST)
       TRY(place(config, &config->arguments.items[i]));
-  *size = config->ranges.count ? join_ranges(config) : 0;
+  if (config->ranges.count > 1)
+    join_ranges(config);
+  *size = lay_out_ranges(config);
   return CHPL_GPU_OK;
 }
 
 /* ---- The copies ---- */
-
-#define FOR_EACH_RANGE(config)                                                                     \
-  for (host_range_t *range = (config)->ranges.items;                                               \
-       range < (config)->ranges.items + (config)->ranges.count; range++)
 
 static char *copied_bytes(const host_range_t *range) {
   const host_copy_t *copy = range->copy;
@@ -121,19 +144,24 @@ static bool meets(const host_copy_t *copy, const char *start, size_t size) {
   return ahead < copy->size || -ahead < size;
 }
 
+static bool is_in_use(const char *start, size_t size) {
+  const host_copy_t *copy = in_use;
+  while (copy && !meets(copy, start, size))
+    copy = copy->next;
+  return copy != NULL;
+}
+
 bool chg_host_variable_read(void *copy, const argument_t *argument) {
   region_t region;
   if (!argument->size || chg_block_find(argument->source, &region) ||
       chg_registration_find(argument->source, &region))
     return false;
   pthread_mutex_lock(&lock);
-  const host_copy_t *shared = in_use;
-  while (shared && !meets(shared, argument->source, argument->size))
-    shared = shared->next;
-  if (!shared)
+  bool is_shared = is_in_use(argument->source, argument->size);
+  if (!is_shared)
     memcpy(copy, argument->source, argument->size);
   pthread_mutex_unlock(&lock);
-  return !shared;
+  return !is_shared;
 }
 
 /* Finds the copy in use that each range can join. A range that meets one in any other way must wait
@@ -148,6 +176,7 @@ static bool find_copies(const config_t *config, bool may_share) {
       uintptr_t ahead = (uintptr_t)range->start - (uintptr_t)copy->start;
       copy->is_closed |= !may_share || ahead >= copy->size || range->size > copy->size - ahead;
       is_clear &= !copy->is_closed;
+      copy->was_met = true;
       range->copy = copy;
     }
   }
@@ -158,8 +187,13 @@ static bool find_copies(const config_t *config, bool may_share) {
 static void attach(host_range_t *range, bool may_share) {
   if (!range->copy) {
     host_copy_t *copy = range->copy = range->spare;
-    *copy = (host_copy_t){in_use, copy->device, range->start, range->size,
-                          0,      !may_share,   copy->bytes,  copy->room};
+    *copy = (host_copy_t){in_use,
+                          copy->device,
+                          range->start,
+                          range->size,
+                          .is_closed = !may_share,
+                          .bytes = copy->bytes,
+                          .room = copy->room};
     in_use = copy;
     range->spare = NULL;
   }
@@ -172,15 +206,53 @@ static void attach(host_range_t *range, bool may_share) {
         shared[at] = agreed[at] = range->start[at];
 }
 
-static status_t move_ranges(const config_t *config, task_queue_t *queue, char *on_device,
-                            bool to_device) {
+static size_t words_of(const host_range_t *range) {
+  return divide_up(range->offset % sizeof(uint64_t) + range->size, sizeof(uint64_t));
+}
+
+static bool can_fetch(const config_t *config, const task_queue_t *queue) {
+  size_t words = 0;
   FOR_EACH_RANGE(config) {
-    gpu_place_t device = {on_device + range->offset, GPU_MEMORY_DEVICE, queue->device->index};
-    gpu_place_t pinned = chg_pinned_place(queue, copied_bytes(range));
-    TRY(chg_queue_copy(queue, to_device ? device : pinned, to_device ? pinned : device,
-                       range->size));
+    words += words_of(range);
   }
+  return words <= FETCHED_WORDS && chg_can_put(queue, 0);
+}
+
+status_t chg_host_ranges_take(config_t *config, task_queue_t *queue, bool *on_device) {
+  FOR_EACH_RANGE(config) {
+    TRY(take_spare(queue->device, range));
+  }
+  const launch_t *launch = chg_config_launch(config);
+  binding_t *binding = launch->binding;
+  /* One block of ours signals by itself, and reads the variables sooner than two more kernels run.
+   */
+  bool is_single =
+      binding->is_ours && launch->grid[0] == 1 && launch->grid[1] == 1 && launch->grid[2] == 1;
+  bool is_lone = !is_single && can_fetch(config, queue);
+  pthread_mutex_lock(&lock);
+  FOR_EACH_RANGE(config) {
+    is_lone &= !is_in_use(range->start, range->size);
+  }
+  *on_device = !queue->device->info.host_atomics ||
+               (is_lone && binding->lone_launches == LONE_LAUNCHES_FOR_DEVICE);
+  binding->lone_launches = is_lone ? MIN(binding->lone_launches + 1, LONE_LAUNCHES_FOR_DEVICE) : 0;
+  for (backoff_t backoff = {0}; !find_copies(config, !*on_device); pthread_mutex_lock(&lock)) {
+    pthread_mutex_unlock(&lock);
+    chg_pause(&backoff);
+  }
+  FOR_EACH_RANGE(config) {
+    attach(range, !*on_device);
+  }
+  pthread_mutex_unlock(&lock);
   return CHPL_GPU_OK;
+}
+
+void chg_host_ranges_gather(const config_t *config, char *room) {
+  FOR_EACH_RANGE(config) {
+    size_t within = range->offset % sizeof(uint64_t);
+    memcpy(room + range->offset - within, copied_bytes(range) - within,
+           words_of(range) * sizeof(uint64_t));
+  }
 }
 
 static int holds(const void *address, const void *candidate) {
@@ -190,19 +262,7 @@ static int holds(const void *address, const void *candidate) {
   return (uintptr_t)address - (uintptr_t)range->start >= range->size;
 }
 
-status_t chg_host_ranges_send(config_t *config, task_queue_t *queue, char *on_device) {
-  FOR_EACH_RANGE(config) {
-    TRY(take_spare(queue->device, range));
-  }
-  pthread_mutex_lock(&lock);
-  for (backoff_t backoff = {0}; !find_copies(config, !on_device); pthread_mutex_lock(&lock)) {
-    pthread_mutex_unlock(&lock);
-    chg_pause(&backoff);
-  }
-  FOR_EACH_RANGE(config) {
-    attach(range, !on_device);
-  }
-  pthread_mutex_unlock(&lock);
+void chg_host_ranges_point(config_t *config, char *on_device) {
   for (size_t i = 0; i < config->arguments.count; i++) {
     argument_t *argument = &config->arguments.items[i];
     if (argument->kind != ARGUMENT_HOST || argument->pointer || !argument->size)
@@ -212,11 +272,30 @@ status_t chg_host_ranges_send(config_t *config, task_queue_t *queue, char *on_de
     argument->pointer = (on_device ? on_device + range->offset : copied_bytes(range)) +
                         (argument->source - range->start);
   }
-  return on_device ? move_ranges(config, queue, on_device, true) : CHPL_GPU_OK;
+}
+
+bool chg_host_ranges_list(const config_t *config, const task_queue_t *queue, const char *on_device,
+                          fetch_t *fetch) {
+  if (!can_fetch(config, queue))
+    return false;
+  *fetch = (fetch_t){0};
+  FOR_EACH_RANGE(config) {
+    size_t within = range->offset % sizeof(uint64_t);
+    for (size_t i = 0; i < words_of(range); i++, fetch->count++) {
+      uint64_t *to = (uint64_t *)(copied_bytes(range) - within) + i;
+      const uint64_t *from = (const uint64_t *)(on_device + range->offset - within) + i;
+      fetch->words[fetch->count] = (fetched_word_t){to, from, *to};
+    }
+  }
+  return true;
 }
 
 status_t chg_host_ranges_fetch(const config_t *config, task_queue_t *queue, char *on_device) {
-  return on_device ? move_ranges(config, queue, on_device, false) : CHPL_GPU_OK;
+  FOR_EACH_RANGE(config) {
+    gpu_place_t device = {on_device + range->offset, GPU_MEMORY_DEVICE, queue->device->index};
+    TRY(chg_queue_copy(queue, chg_pinned_place(queue, copied_bytes(range)), device, range->size));
+  }
+  return CHPL_GPU_OK;
 }
 
 /* Only changed bytes go back: the rest may be read-only, or another task's to write meanwhile. They
@@ -254,6 +333,8 @@ void chg_host_ranges_release(config_t *config, bool write_back) {
     pthread_mutex_lock(&lock);
     if (write_back)
       write_changes(range);
+    if (copy && copy->was_met)
+      chg_config_launch(config)->binding->lone_launches = 0;
     bool was_last = copy && --copy->users == 0;
     while (was_last && *link != copy)
       link = &(*link)->next;

@@ -38,35 +38,46 @@ ALWAYS_INLINE status_t pack(config_t *config, launch_t *launch) {
   return CHPL_GPU_OK;
 }
 
-__attribute__((noinline)) static status_t
-submit_with_host_ranges(config_t *config, task_queue_t *queue, char *on_device) {
-  TRY(chg_host_ranges_send(config, queue, on_device));
+static status_t run_on_host_ranges(config_t *config, task_queue_t *queue, size_t size) {
+  bool is_on_device;
+  char *room = NULL;
+  fetch_t fetch;
+  command_t command;
+  TRY(chg_host_ranges_take(config, queue, &is_on_device));
+  TRY(chg_payload_send(config, queue, is_on_device ? size : 0, &room));
+  chg_host_ranges_point(config, room);
   TRY(pack(config, chg_config_launch(config)));
-  TRY(chg_submit(queue, &config->plan->command));
-  TRY(chg_host_ranges_fetch(config, queue, on_device));
+  command = config->plan->command;
+  if (room && chg_host_ranges_list(config, queue, room, &fetch))
+    command.launch.fetch = &fetch;
+  TRY(chg_submit(queue, &command));
+  if (room && !command.launch.fetch)
+    TRY(chg_host_ranges_fetch(config, queue, room));
   return chg_queue_wait(queue);
+}
+
+__attribute__((noinline)) static status_t
+submit_with_host_ranges(task_t *task, config_t *config, task_queue_t *queue, size_t size) {
+  TRY(chg_queue_wait(queue)); /* queued work may still write the variables */
+  status_t status = run_on_host_ranges(config, queue, size);
+  if (status != CHPL_GPU_OK) /* the next launch to take the copies must find no kernel on them */
+    chg_task_block_until_idle(task);
+  chg_host_ranges_release(config, status == CHPL_GPU_OK);
+  return status;
 }
 
 ALWAYS_INLINE status_t submit(task_t *task, config_t *config) {
   plan_t *plan = config->plan;
   size_t host_bytes = 0;
-  char *on_device = NULL;
   task_queue_t *queue;
   if (config->has_host_arguments)
     TRY(chg_host_ranges_plan(config, &host_bytes));
   TRY(chg_task_queue(task, plan->device, &queue));
-  if (host_bytes)
-    TRY(chg_queue_wait(queue)); /* queued work may still write the variables */
-  if (!config->is_plain)
-    TRY(chg_payload_send(config, queue, plan->device->info.host_atomics ? 0 : host_bytes,
-                         &on_device));
   if (host_bytes) {
-    status_t status = submit_with_host_ranges(config, queue, on_device);
-    if (status != CHPL_GPU_OK) /* the next launch to take the copies must find no kernel on them */
-      chg_task_block_until_idle(task);
-    chg_host_ranges_release(config, status == CHPL_GPU_OK);
-    TRY(status);
+    TRY(submit_with_host_ranges(task, config, queue, host_bytes));
   } else {
+    if (!config->is_plain)
+      TRY(chg_payload_send(config, queue, 0, NULL));
     TRY(pack(config, &plan->command.launch));
     TRY(chg_submit(queue, &plan->command));
     if (!plan->command.launch.will_wait)

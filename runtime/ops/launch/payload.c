@@ -10,7 +10,7 @@
 #include "runtime/queue/builtin.h"
 #include "runtime/queue/record.h"
 
-enum { PAYLOAD_ALIGNMENT = 64, DENSE_PIDS = 256, DEVICE_ALIGNMENT = 256 };
+enum { PAYLOAD_ALIGNMENT = 64, DENSE_PIDS = 256 };
 
 /* Makes room for `size` more bytes, which are not counted yet. */
 static status_t reserve(config_t *config, size_t size, size_t *offset) {
@@ -90,13 +90,16 @@ status_t chg_payload_send(config_t *config, task_queue_t *queue, size_t extra, c
   }
   if (!size && !extra)
     return CHPL_GPU_OK;
-  size_t padded = round_up(size, DEVICE_ALIGNMENT);
+  size_t padded = extra ? round_up(size, config->range_alignment) : size;
   char *on_device;
+  TRY(ARRAY_RESERVE(config->payload, padded + extra));
   TRY(find_room(queue, padded + extra, &on_device));
-  if (extra)
+  if (extra) {
+    memset(config->payload.items + size, 0, padded + extra - size);
+    chg_host_ranges_gather(config, config->payload.items + padded);
     *room = on_device + padded;
-  if (!size)
-    return CHPL_GPU_OK;
+    size = padded + extra;
+  }
   if (table.count)
     fill_table(config, &table, on_device);
   for (size_t i = 0; i < config->arguments.count; i++)

@@ -54,3 +54,17 @@ CHPL_GPU_KERNEL void print_or_halt(int number, int halting) {
 CHPL_GPU_KERNEL void post(int *place, int number) {
   __atomic_store_n(place, number, __ATOMIC_RELEASE);
 }
+
+/* Adds to every byte of three variables, and counts its threads in a fourth. */
+CHPL_GPU_KERNEL void add_to_bytes(uint8_t *a, uint8_t *b, uint8_t *c, const uint8_t *sizes,
+                                  uint32_t *threads, int halts) {
+  uint8_t *variables[] = {a, b, c};
+  __atomic_fetch_add(threads, 1, __ATOMIC_RELAXED);
+  if (chpl_gpu_global_id() != 0)
+    return;
+  for (int k = 0; k < 3; k++)
+    for (int i = 0; i < sizes[k]; i++)
+      variables[k][i] += (uint8_t)(k + 1);
+  if (halts)
+    CHPL_GPU_HALT("after the writes");
+}

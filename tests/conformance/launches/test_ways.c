@@ -1,5 +1,6 @@
 /* A launch may go plainly, by a graph, or in a batch, and its small arguments by a copy, by a
  * kernel or as parameters. Each way must give what a loop on the host does. */
+#include <pthread.h>
 #include <time.h>
 
 #include "tests/conformance/launches/steps.h"
@@ -202,6 +203,57 @@ PROGRAM(watch_memory_after_runs_of_launches) {
 
 TEST(launches_start_with_no_further_call) {
   run_each_way("watch_memory_after_runs_of_launches", "50\n");
+}
+
+/* ---- Variables that move to the device once their kernel is hot ---- */
+
+enum { AREA_BYTES = 48, LONGEST_VARIABLE = 12, ADDING_THREADS = 3, ADDING_TASKS = 3 };
+
+/* The variables lie anywhere in the area, so they may overlap or share a word. */
+static bool add_to_variables(unsigned seed, uint8_t *area, uint32_t *threads, int halts) {
+  uint8_t expected[AREA_BYTES], sizes[3];
+  memcpy(expected, area, sizeof expected);
+  void *cfg = chpl_gpu_init_kernel_cfg("add_to_bytes", ADDING_THREADS, 1, 6, 0, 0, 4, HERE);
+  for (int k = 0; k < 3; k++) {
+    int start = rand_r(&seed) % (AREA_BYTES - LONGEST_VARIABLE);
+    sizes[k] = (uint8_t)(1 + rand_r(&seed) % (LONGEST_VARIABLE - 4 * (k > 0)));
+    chpl_gpu_arg_host_register(cfg, area + start, sizes[k]);
+    for (int i = 0; i < sizes[k]; i++)
+      expected[start + i] += (uint8_t)(k + 1);
+  }
+  chpl_gpu_arg_offload(cfg, sizes, sizeof sizes);
+  chpl_gpu_arg_host_register(cfg, threads, sizeof *threads);
+  finish_launch(cfg, ARGUMENTS(&halts));
+  return memcmp(area, expected, sizeof expected) == 0;
+}
+
+static void *add_many_times(void *threads) {
+  uint8_t area[AREA_BYTES] = {0};
+  for (unsigned i = 0; i < 300; i++)
+    if (!add_to_variables(i, area, threads, false))
+      printf("launch %u is wrong\n", i);
+  return NULL;
+}
+
+PROGRAM(add_alone_and_then_together) {
+  chpl_gpu_init();
+  uint32_t threads = 0;
+  add_many_times(&threads);
+  printf("%u\n", threads);
+  chpl_gpu_push_error_handler(NULL, NULL);
+  bool has_written = add_to_variables(1, (uint8_t[AREA_BYTES]){0}, &(uint32_t){0}, true);
+  printf("%s: %d\n", chpl_gpu_last_error_info()->message, has_written);
+  pthread_t tasks[ADDING_TASKS];
+  for (int i = 0; i < ADDING_TASKS; i++)
+    pthread_create(&tasks[i], NULL, add_many_times, &threads);
+  for (int i = 0; i < ADDING_TASKS; i++)
+    pthread_join(tasks[i], NULL);
+  printf("%u\n", threads);
+  chpl_gpu_finalize();
+}
+
+TEST(a_hot_kernels_variables_come_back_and_may_still_be_shared) {
+  run_each_way("add_alone_and_then_together", "900\nafter the writes: 1\n3600\n");
 }
 
 /* ---- Arguments that go as parameters ---- */

@@ -3,12 +3,14 @@
 
 #include <stdlib.h>
 
+#include "gpu/kernel_abi.h"
 #include "tests/doubles/common/memory.h"
 
 typedef struct {
   dbl_work_t work;
   void *argument;
   command_kind_t kind;
+  bool awaits_prior, starts_early;
 } node_t;
 
 struct dbl_nodes {
@@ -24,6 +26,7 @@ struct dbl_graph {
   dbl_stream_t *checker;    /* see make_node; NULL until then */
   dbl_event_t *last_launch; /* these two only once instantiated */
   dbl_graph_t *source;
+  bool is_loose; /* its last node does not follow the one before yet */
 };
 
 dbl_nodes_t *dbl_nodes_new(void) {
@@ -101,7 +104,10 @@ static int make_node(dbl_graph_t *source, const command_t *command, node_t *node
   int result = queue_command(stream, command);
   DBL_TRY(dbl_capture_end(stream, &kept));
   if (kept->count) {
-    *node = (node_t){kept->nodes->work, kept->nodes->argument, command->kind};
+    *node = (node_t){kept->nodes->work, kept->nodes->argument, .kind = command->kind};
+    const dbl_entry_t *entry =
+        command->kind == COMMAND_LAUNCH ? (void *)command->launch.function : NULL;
+    node->awaits_prior = entry && entry->built && entry->built->flags & KERNEL_AWAITS_PRIOR;
     kept->count = 0;
   } else if (result == DBL_OK) {
     result = dbl_violation(DBL_INVALID_VALUE, "a node has size 0");
@@ -119,18 +125,36 @@ int dbl_graph_add(dbl_graph_t *source, const void *after, size_t after_count,
                   const command_t *command, void *node) {
   DBL_TRY(dbl_object_check(&source_class, source));
   dbl_nodes_t *nodes = source->nodes;
-  if (after_count != (nodes->count > 0) ||
+  if (source->is_loose || after_count > (nodes->count > 0) ||
       (after_count && *(const uintptr_t *)after != handle_of(nodes, nodes->count - 1)))
     return dbl_violation(DBL_INVALID_VALUE, "a node does not follow its graph's last node alone");
   node_t made = {0};
   DBL_TRY(make_node(source, command, &made));
   *(uintptr_t *)node = handle_of(nodes, nodes->count);
+  source->is_loose = nodes->count && !after_count;
   *(node_t *)dbl_append((void *)&nodes->nodes, &nodes->count, sizeof made) = made;
+  return DBL_OK;
+}
+
+int dbl_graph_start_early(dbl_graph_t *source, const void *from, const void *to) {
+  DBL_TRY(dbl_object_check(&source_class, source));
+  dbl_nodes_t *nodes = source->nodes;
+  if (!source->is_loose || (uintptr_t)from != handle_of(nodes, nodes->count - 2) ||
+      (uintptr_t)to != handle_of(nodes, nodes->count - 1))
+    return dbl_violation(DBL_INVALID_VALUE, "an edge does not join its graph's last two nodes");
+  node_t *last = &nodes->nodes[nodes->count - 1];
+  if (last[-1].kind != COMMAND_LAUNCH || !last->awaits_prior)
+    return dbl_violation(DBL_INVALID_VALUE,
+                         "only a kernel that waits for a kernel may start early");
+  last->starts_early = true;
+  source->is_loose = false;
   return DBL_OK;
 }
 
 int dbl_graph_instantiate(dbl_graph_t *source, dbl_graph_t **ready) {
   DBL_TRY(dbl_object_check(&source_class, source));
+  if (source->is_loose)
+    return dbl_violation(DBL_INVALID_VALUE, "a graph's last node follows no other");
   *ready = dbl_object_new(&ready_class, source->object.context, sizeof **ready);
   (*ready)->nodes = source->nodes;
   (*ready)->source = source;
@@ -148,6 +172,10 @@ int dbl_graph_update(dbl_graph_t *ready, const void *node, const command_t *comm
     return dbl_violation(DBL_INVALID_VALUE, "the graph has no such node of this kind");
   node_t made = {0};
   DBL_TRY(make_node(ready->source, command, &made));
+  if ((made.starts_early = nodes->nodes[index].starts_early) && !made.awaits_prior) {
+    free(made.argument);
+    return dbl_violation(DBL_INVALID_VALUE, "a kernel that starts early does not wait");
+  }
   while (nodes->replaced_count && dbl_event_query(ready->last_launch) == DBL_OK)
     free(nodes->replaced[--nodes->replaced_count]);
   *(void **)dbl_append((void *)&nodes->replaced, &nodes->replaced_count, sizeof(void *)) =

@@ -9,9 +9,11 @@ typedef struct dbl_graph dbl_graph_t;
 /* Ends the capture. If `failure` is not DBL_OK, gives that and no graph. */
 int dbl_graph_end(dbl_stream_t *stream, int failure, dbl_graph_t **captured);
 dbl_graph_t *dbl_graph_create(dbl_context_t *context);
-/* Adds a launch, a copy or a set. It must come after the graph's last node, and after no other. */
+/* Adds a launch, a copy or a set. It must come after the graph's last node, and after no other. If
+ * `after_count` is 0, dbl_graph_start_early has to see to that next. */
 int dbl_graph_add(dbl_graph_t *source, const void *after, size_t after_count,
                   const command_t *command, void *node);
+int dbl_graph_start_early(dbl_graph_t *source, const void *from, const void *to);
 int dbl_graph_instantiate(dbl_graph_t *source, dbl_graph_t **ready);
 /* The node is one of the source's, which must still exist. Queued launches do not change. */
 int dbl_graph_update(dbl_graph_t *ready, const void *node, const command_t *command);

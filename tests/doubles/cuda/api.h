@@ -13,6 +13,9 @@ CUresult cuEventElapsedTime_v1(float *pMilliseconds, CUevent hStart,
                                CUevent hEnd) __asm__("cuEventElapsedTime");
 CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
                             size_t *paramSize);
+CUresult cuGraphAddDependencies_edges(CUgraph hGraph, const CUgraphNode *from,
+                                      const CUgraphNode *to, const unsigned char *edgeData,
+                                      size_t numDependencies) __asm__("cuGraphAddDependencies_v2");
 CUresult cuGraphAddKernelNode_v1(
     CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies,
     size_t numDependencies,

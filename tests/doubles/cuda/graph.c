@@ -1,4 +1,6 @@
 /* Building, changing and launching graphs. */
+#include <string.h>
+
 #include "tests/doubles/common/graph.h"
 #include "tests/doubles/cuda/api.h"
 
@@ -28,6 +30,16 @@ CUresult cuGraphAddKernelNode_v1(CUgraphNode *phGraphNode, CUgraph hGraph,
   DBL_TRY(read_kernel(nodeParams, &command));
   return dbl_graph_add((dbl_graph_t *)hGraph, (const void *)dependencies, numDependencies, &command,
                        (void *)phGraphNode);
+}
+
+CUresult cuGraphAddDependencies_edges(CUgraph hGraph, const CUgraphNode *from,
+                                      const CUgraphNode *to, const unsigned char *edgeData,
+                                      size_t numDependencies) {
+  static const unsigned char programmatic[] = {1, 0, 1, 0, 0, 0, 0, 0}; /* two ports and a type */
+  CUDA_ENTRY(CONTEXT | ALLOCATES);
+  if (numDependencies != 1 || !edgeData || memcmp(edgeData, programmatic, sizeof programmatic) != 0)
+    return dbl_cannot("anything but one programmatic edge");
+  return dbl_graph_start_early((dbl_graph_t *)hGraph, *from, *to);
 }
 
 CUresult cuGraphExecKernelNodeSetParams_v1(CUgraphExec hGraphExec, CUgraphNode hNode,

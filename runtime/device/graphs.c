@@ -12,6 +12,7 @@ enum {
   /* The two ways take turns at the start of each period, so one unlucky trial does not last. */
   PERIOD_RUNS = 4096,
   TRIAL_RUNS = 16,
+  FEWEST_FOR_ANY_KERNELS = 8,
   /* A graph of one node leaves a longer gap on the device than a launch does. That matters when
    * nobody waits and the kernels are large enough to keep the device busy. */
   MOST_THREADS_QUEUED_ALONE = 1 << 17,
@@ -20,7 +21,7 @@ enum {
 typedef enum { WAY_PLAIN, WAY_GRAPH, WAY_COUNT } way_t;
 
 typedef struct {
-  uint64_t key; /* a hash of the functions; an update sets those too, so a clash only costs time */
+  uint64_t key; /* a hash of the functions, or only of whether each awaits the one before */
   gpu_graph_t *graph;
   ticket_t last;                /* of the graph's last run */
   uint32_t least_ns[WAY_COUNT]; /* in the last trial */
@@ -75,10 +76,12 @@ static void vacate_all(stream_t *stream) {
       vacate(stream, &stream->graphs->slots[i]);
 }
 
-static inline uint64_t key_of(const command_t *launches, size_t count) {
+static inline uint64_t key_of(const command_t *launches, size_t count, bool takes_any_kernels) {
   uint64_t key = launches[count - 1].launch.will_wait;
   for (size_t i = 0; i < count; i++) {
-    key = (key ^ (uintptr_t)launches[i].launch.function) * UINT64_C(0x9E3779B97F4A7C15);
+    const launch_t *launch = &launches[i].launch;
+    key = (key ^ (takes_any_kernels ? 2U + launch->awaits_prior : (uintptr_t)launch->function)) *
+          UINT64_C(0x9E3779B97F4A7C15);
     key ^= key >> 32;
   }
   return key | UINT64_C(1) << 63;
@@ -123,10 +126,11 @@ __attribute__((cold, noinline)) static void build(stream_t *stream, slot_t *slot
 }
 
 /* Gives NULL while these launches have no graph. */
-static inline slot_t *slot_for(stream_t *stream, const command_t *launches, size_t count) {
+static inline slot_t *slot_for(stream_t *stream, const command_t *launches, size_t count,
+                               bool takes_any_kernels) {
   if (!stream->graphs && !(stream->graphs = calloc(1, sizeof *stream->graphs)))
     return NULL;
-  slot_t *slot = find_slot(stream, key_of(launches, count), count);
+  slot_t *slot = find_slot(stream, key_of(launches, count, takes_any_kernels), count);
   if (!slot)
     return NULL;
   if (!slot->graph && slot->heat >= (is_forced() ? 1 : HOT_LAUNCHES))
@@ -203,7 +207,10 @@ status_t chg_graphs_submit(stream_t *stream, const command_t *launches, size_t c
                            ticket_t last) {
   bool may_gain = count > 1 || launches->launch.will_wait ||
                   chg_launch_is_within(&launches->launch, MOST_THREADS_QUEUED_ALONE);
-  slot_t *slot = may_gain ? slot_for(stream, launches, count) : NULL;
+  slot_t *slot = may_gain ? slot_for(stream, launches, count, false) : NULL;
+  /* A batch that has no graph of its own may still gain by one whose kernels are replaced too. */
+  if (!slot && count >= FEWEST_FOR_ANY_KERNELS)
+    slot = slot_for(stream, launches, count, true);
   if (!slot)
     return submit_apart(stream, launches, count, last);
   uint32_t turn = slot->runs++ % PERIOD_RUNS;

@@ -142,7 +142,7 @@ static status_t date_replay(task_queue_t *queue, const launch_t *launch) {
   builtin_launch_t note;
   chg_builtin_describe(binding, 1, 1, (const void *[]){(void *)&reports->replays_since, &next},
                        &note);
-  return chg_builtin_submit_part(queue, &note, launch, false);
+  return chg_builtin_submit_part(queue, &note, launch);
 }
 
 static status_t submit_replay(task_t *task, task_queue_t *queue, recording_t *recording) {

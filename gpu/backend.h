@@ -62,6 +62,7 @@ typedef struct {
   bool host_atomics;        /* a kernel's atomics are right on GPU_MEMORY_PINNED */
   bool registers_in_place;  /* registered memory has the same address on the device */
   bool graphs;              /* the graph operations work */
+  bool signals;             /* it takes COMMAND_SIGNAL */
   bool updates_grow_graphs; /* each graph_update keeps memory until the graph is destroyed */
   bool ignores_mprotect;    /* kernels reach pinned pages that are closed to the host */
   bool polling_starts_work; /* work is held back until somebody waits for it or asks about it */

@@ -62,7 +62,6 @@ typedef struct {
   bool needs_split; /* the grid is larger than the device takes in one launch */
   bool will_wait;   /* the caller waits at once, so a signal is worth its cost */
   bool has_sequel;  /* the same call submits another launch next, which this one may wait for */
-  bool is_optional; /* it only signals, which is worth its cost only as a node of a graph */
   /* For stream_cancel. The runtime's own kernels may not, since they keep state between runs. */
   bool may_be_cancelled;
 } launch_t;
@@ -82,6 +81,7 @@ typedef enum {
   COMMAND_RECORD_EVENT, /* on a stream of the event's own device */
   COMMAND_WAIT_EVENT,   /* for the event's present recording, which may be on another device */
   COMMAND_GRAPH,        /* on any stream of the graph's device */
+  COMMAND_SIGNAL, /* on a device that `signals`; the host then sees all that earlier work wrote */
 } command_kind_t;
 
 /* Every size is above 0. Whoever takes a command has read all of it on returning. */
@@ -103,6 +103,10 @@ typedef struct {
       size_t size;
       int device; /* -1 is the host */
     } prefetch;
+    struct {
+      uint64_t *address; /* in pinned memory */
+      uint64_t value;
+    } signal;
     gpu_event_t *event;
     gpu_graph_t *graph;
   };

@@ -86,6 +86,7 @@ static bool compile(const lower_module_t *module, LLVMModuleRef ir, LLVMTargetMa
   chg_expand_odd_rotations(ir);
   chg_nvidia_order_variables(ir);
   chg_nvidia_meet_in_functions(ir);
+  chg_nvidia_flag_awaiting_kernels(module, ir);
   if (module->options->keep_lines)
     chg_keep_only_lines(ir);
   if (!chg_ir_emit(ir, machine, LLVMAssemblyFile, module->options->generate_apart, ptx, error))
@@ -161,7 +162,7 @@ static bool build_cubin(lower_module_t *module, const char *target, lower_error_
                            module->options->keep_lines ? "--generate-line-info" : NULL,
                            NULL};
   bytes_t text = capability(target) >= FIRST_AWAITING_CAPABILITY
-                     ? chg_nvidia_await_prior(module, ptx)
+                     ? chg_nvidia_await_prior(ptx)
                      : (bytes_t){chg_allocated(strdup(ptx->bytes)), ptx->size};
   bytes_t cubin;
   bool built = chg_run_tool(command, text, &cubin, NULL, error);

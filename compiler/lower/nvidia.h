@@ -34,9 +34,10 @@ void chg_nvidia_meet_in_functions(LLVMModuleRef ir);
 
 /* ---- nvidia_overlap.c ---- */
 
-/* Gives the PTX for a cubin of sm_90 or later, and flags the kernels that are KERNEL_AWAITS_PRIOR.
- */
-bytes_t chg_nvidia_await_prior(lower_module_t *module, const code_t *ptx);
+/* Sets KERNEL_AWAITS_PRIOR in the module's table. It comes just before code generation. */
+void chg_nvidia_flag_awaiting_kernels(const lower_module_t *module, LLVMModuleRef ir);
+/* Gives the PTX for a cubin of sm_90 or later. */
+bytes_t chg_nvidia_await_prior(const code_t *ptx);
 
 /* ---- nvidia_repairs.c: before code generation, and after it ---- */
 

@@ -8,68 +8,81 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ENTRY ".visible .entry "
+/* ---- Which kernels may start early ----
+ * ptxas takes what is read through the read-only caches for constant, and may move such a load
+ * ahead of the wait. That is harmless only for the module's own constants. */
 
-/* ptxas takes the memory that these read for constant, and may move them ahead of the wait. */
-static bool reads_early(const char *line) {
-  return strstr(line, ".nc.") || strstr(line, "ldu.") || strstr(line, "tex.") ||
-         strstr(line, "tld4.") || strstr(line, "suld.");
+static bool names_cached_read(const char *text) {
+  static const char *const signs[] = {".nc", "ldg.", "ldu.", "tex.", "tld4.", "suld.", "ld.const"};
+  for (size_t i = 0; i < COUNT_OF(signs); i++)
+    if (strstr(text, signs[i]))
+      return true;
+  return false;
 }
 
-typedef struct {
-  const lower_module_t *module;
-  LLVMValueRef entry; /* whose lines these are, or NULL in a function */
-  bool has_body;
-  bool functions_read_early;
-  value_map_t awaiting, callers; /* of entries */
-} reading_t;
-
-static void copy_line(FILE *out, char *line, reading_t *reading) {
-  if (chg_starts_with(line, ".version 7."))
-    line = ".version 7.8";
-  if (chg_starts_with(line, ".target sm_")) {
-    fprintf(out, ".target sm_90%s\n", line + strcspn(line, ","));
-    return;
-  }
-  fprintf(out, "%s\n", line);
-  if (chg_starts_with(line, ENTRY)) {
-    line[strcspn(line, "(")] = '\0';
-    reading->entry = LLVMGetNamedFunction(reading->module->ir, line + strlen(ENTRY));
-    reading->has_body = false;
-  } else if (*line == '.' && strstr(line, ".func")) {
-    reading->entry = NULL;
-  } else if (!reading->entry) {
-    reading->functions_read_early |= reads_early(line);
-  } else if (!reading->has_body && strcmp(line, "{") == 0) {
-    fputs("\tgriddepcontrol.wait;\n", out);
-    reading->has_body = true;
-    chg_map_put(&reading->awaiting, reading->entry, reading->entry);
-  } else if (reads_early(line)) {
-    chg_map_put(&reading->awaiting, reading->entry, NULL);
-  } else if (strstr(line, "call")) {
-    chg_map_put(&reading->callers, reading->entry, reading->entry);
-  }
+static bool reads_early(LLVMValueRef instruction, unsigned invariant) {
+  if (LLVMIsALoadInst(instruction))
+    return LLVMGetMetadata(instruction, invariant) != NULL;
+  LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
+  if (!callee || !LLVMIsAInlineAsm(callee))
+    return chg_ir_is_intrinsic_call(instruction, "llvm.nvvm.") &&
+           names_cached_read(chg_ir_name(callee));
+  size_t length;
+  return names_cached_read(LLVMGetInlineAsmAsmString(callee, &length));
 }
 
-bytes_t chg_nvidia_await_prior(lower_module_t *module, const code_t *ptx) {
+/* The code generator reads through such a parameter by those caches. */
+static bool has_cached_parameter(LLVMValueRef entry) {
+  LLVMTypeRef constant =
+      LLVMPointerTypeInContext(LLVMGetTypeContext(LLVMTypeOf(entry)), CONSTANT_SPACE);
+  for (unsigned i = 0; i < LLVMCountParams(entry); i++)
+    if (chg_ir_attribute(entry, (int)i + 1, "noalias") ||
+        LLVMTypeOf(LLVMGetParam(entry, i)) == constant)
+      return true;
+  return false;
+}
+
+void chg_nvidia_flag_awaiting_kernels(const lower_module_t *module, LLVMModuleRef ir) {
+  static const char kind[] = "invariant.load";
+  unsigned invariant = LLVMGetMDKindIDInContext(LLVMGetModuleContext(ir), kind, sizeof kind - 1);
+  value_map_t early = {0};
+  EACH_FUNCTION(function, ir) {
+    EACH_INSTRUCTION(instruction, function) {
+      if (!chg_map_get(&early, function) && reads_early(instruction, invariant)) {
+        chg_ir_add_users(ir, function, &early);
+        chg_map_put(&early, function, function);
+      }
+    }
+  }
+  for (size_t i = 0; i < module->table.kernel_count; i++) {
+    code_kernel_t *kernel = (code_kernel_t *)&module->table.kernels[i];
+    LLVMValueRef entry = LLVMGetNamedFunction(ir, kernel->symbol ? kernel->symbol : kernel->name);
+    if (!chg_map_get(&early, entry) && !has_cached_parameter(entry))
+      kernel->flags |= KERNEL_AWAITS_PRIOR;
+  }
+  chg_map_clear(&early);
+}
+
+/* ---- The wait ---- */
+
+bytes_t chg_nvidia_await_prior(const code_t *ptx) {
   char *copy = chg_allocated(strdup(ptx->bytes)), *rest = copy, *text = NULL;
   size_t size = 0;
   FILE *out = chg_allocated(open_memstream(&text, &size));
-  reading_t reading = {.module = module};
-  for (char *line; (line = strsep(&rest, "\n"));)
-    copy_line(out, line, &reading);
+  bool is_in_heading = false;
+  for (const char *line; (line = strsep(&rest, "\n"));) {
+    if (chg_starts_with(line, ".target sm_"))
+      fprintf(out, ".target sm_90%s\n", line + strcspn(line, ","));
+    else
+      fprintf(out, "%s\n", chg_starts_with(line, ".version 7.") ? ".version 7.8" : line);
+    if (is_in_heading && strcmp(line, "{") == 0) {
+      fputs("\tgriddepcontrol.wait;\n", out);
+      is_in_heading = false;
+    }
+    is_in_heading |= chg_starts_with(line, ".visible .entry ");
+  }
   if (ferror(out) || fclose(out) != 0)
     chg_die("out of memory");
-  for (size_t i = 0; i < module->table.kernel_count; i++) {
-    code_kernel_t *kernel = (code_kernel_t *)&module->table.kernels[i];
-    LLVMValueRef entry =
-        LLVMGetNamedFunction(module->ir, kernel->symbol ? kernel->symbol : kernel->name);
-    if (chg_map_get(&reading.awaiting, entry) &&
-        !(reading.functions_read_early && chg_map_get(&reading.callers, entry)))
-      kernel->flags |= KERNEL_AWAITS_PRIOR;
-  }
-  chg_map_clear(&reading.awaiting);
-  chg_map_clear(&reading.callers);
   free(copy);
   return (bytes_t){text, size};
 }

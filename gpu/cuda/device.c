@@ -93,6 +93,12 @@ static status_t describe_abilities(int device, gpu_device_info_t *info) {
     TRY(query(device, abilities[i].attribute, &value));
     *abilities[i].able = value != 0;
   }
+  /* Before CUDA 12 this attribute had another name, and the writes needed a module's option. */
+  enum { CAN_USE_64_BIT_STREAM_MEM_OPS = 122 };
+  int writes_values = 0;
+  if (CU.version >= 12000 && CU.StreamWriteValue64)
+    TRY(query(device, (CUdevice_attribute)CAN_USE_64_BIT_STREAM_MEM_OPS, &writes_values));
+  info->signals = writes_values != 0;
   int walks_host_tables = 0;
   TRY(query(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
             &walks_host_tables));

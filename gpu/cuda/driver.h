@@ -89,6 +89,7 @@ enum { CUDA_OLDEST_DRIVER = 11040 };
   X(StreamQuery, 2000)                                                                             \
   X(StreamSynchronize, 2000)                                                                       \
   X(StreamWaitEvent, 3020)                                                                         \
+  X(StreamWriteValue64, 11070)                                                                     \
   X(ThreadExchangeStreamCaptureMode, 10010)
 
 typedef struct {

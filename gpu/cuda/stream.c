@@ -116,6 +116,9 @@ static inline CUresult enqueue(CUstream stream, const command_t *command) {
     return CU.EventRecord(command->event->native, stream);
   case COMMAND_WAIT_EVENT:
     return CU.StreamWaitEvent(stream, command->event->native, 0);
+  case COMMAND_SIGNAL: /* without flags, a system-wide fence comes before the write */
+    return CU.StreamWriteValue64(stream, cuda_address(command->signal.address),
+                                 command->signal.value, 0);
   default:
     return CU.GraphLaunch(command->graph->instance, stream);
   }

@@ -143,10 +143,6 @@ static inline slot_t *slot_for(stream_t *stream, const command_t *launches, size
 
 static status_t submit_apart(stream_t *stream, const command_t *launches, size_t count,
                              ticket_t last) {
-  if (launches[count - 1].launch.is_optional) {
-    stream->left_out = last;
-    count--;
-  }
   bool tries_each = count > 1 && !launches[count - 1].launch.will_wait;
   for (size_t i = 0; i < count; i++)
     TRY(tries_each ? chg_graphs_submit(stream, &launches[i], 1, last)
@@ -218,8 +214,8 @@ status_t chg_graphs_submit(stream_t *stream, const command_t *launches, size_t c
     slot->key = slot->heat = 0;
   if (turn < TRIAL_RUNS && !is_forced())
     return submit_on_trial(turn, stream, slot, launches, last);
-  return submit_by(slot->least_ns[WAY_GRAPH] < slot->least_ns[WAY_PLAIN] || is_forced(), stream,
-                   slot, launches, last);
+  bool is_quicker = slot->least_ns[WAY_GRAPH] < slot->least_ns[WAY_PLAIN] || is_forced();
+  return submit_by(is_quicker ? WAY_GRAPH : WAY_PLAIN, stream, slot, launches, last);
 }
 
 /* ---- Giving them up ---- */

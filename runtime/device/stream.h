@@ -37,9 +37,8 @@ typedef struct stream {
   struct backlog *backlog;  /* of timed work, under the timing's own lock */
 
   /* The rest is for graphs.c and batch.c. It changes only under the lock. */
-  atomic_bool uses_graphs;   /* never while another library has the native stream */
-  atomic_bool is_sampling;   /* a trial waits for the end of a launch */
-  _Atomic ticket_t left_out; /* the last optional launch that did not run */
+  atomic_bool uses_graphs; /* never while another library has the native stream */
+  atomic_bool is_sampling; /* a trial waits for the end of a launch */
   struct graph_cache *graphs;
   struct batch *batch;
   atomic_size_t held;             /* how many launches are in the batch */

@@ -52,8 +52,7 @@ typedef struct binding {
   uint32_t flags, stack_bytes;
   const uint32_t *required_block; /* NULL if any will do */
   size_t param_bytes;
-  atomic_bool has_launched;     /* on a stream that uses graphs */
-  atomic_uint awaited_launches; /* there, counted only until it is hot */
+  atomic_bool has_launched; /* on a stream that uses graphs */
   unsigned lone_launches; /* in a row, that shared no host-registered variable; under their lock */
   struct binding *by_value; /* the twin of KERNEL_IS_BY_VALUE, or NULL */
 } binding_t;

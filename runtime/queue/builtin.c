@@ -59,20 +59,38 @@ status_t chg_builtin_bind_finish(task_queue_t *queue) {
 /* Without the kernels, copies do the same work. */
 void chg_builtin_bind_parts(task_queue_t *queue) {
   static builtin_t put = {.image = &chg_parts_image, .name = "chg_put"};
+  static builtin_t put_few = {.image = &chg_parts_image, .name = "chg_put_few"};
   if (queue->device->uses_graphs &&
       (chg_builtin_bind_finish(queue) != CHPL_GPU_OK ||
+       chg_builtin_bind(&put_few, queue->device, &queue->put_few) != CHPL_GPU_OK ||
        chg_builtin_bind(&put, queue->device, &queue->put) != CHPL_GPU_OK))
     queue->put = NULL;
 }
 
+static bool leave_out_zeros(const put_words_t *all, uint32_t count, few_words_t *few) {
+  *few = (few_words_t){0};
+  for (uint32_t i = 0, kept = 0; i < count; i++) {
+    if (!all->words[i])
+      continue;
+    if (kept == FEW_WORDS)
+      return false;
+    few->words[kept++] = all->words[i];
+    few->present |= UINT64_C(1) << i;
+  }
+  return true;
+}
+
 status_t chg_builtin_put(task_queue_t *queue, const launch_t *next, void *to, const void *bytes,
                          size_t size) {
-  put_words_t from = {0};
-  memcpy(&from, bytes, size);
+  put_words_t all = {0};
+  few_words_t few;
+  memcpy(&all, bytes, size);
+  uint32_t count = (uint32_t)divide_up(size, sizeof *all.words);
+  bool has_few = leave_out_zeros(&all, count, &few);
   builtin_launch_t described;
-  launch_t *launch =
-      chg_builtin_describe(queue->put, 1, (uint32_t)divide_up(size, sizeof *from.words),
-                           (const void *[]){(void *)&to, &from}, &described);
+  launch_t *launch = chg_builtin_describe(
+      has_few ? queue->put_few : queue->put, 1, count,
+      (const void *[]){(void *)&to, has_few ? (void *)&few : &all}, &described);
   launch->has_sequel = true;
   return chg_builtin_submit_part(queue, &described, next);
 }
@@ -84,7 +102,6 @@ status_t chg_builtin_finish(task_queue_t *queue, const launch_t *launch, void *h
   launch_t *finish = chg_builtin_describe(queue->finish, 1, (uint32_t)MAX(fetch->count, 1),
                                           (const void *[]){(void *)&halt_flag, fetch}, &described);
   finish->will_wait = launch->will_wait;
-  finish->is_optional = !halt_flag && !launch->fetch;
   return chg_builtin_submit_part(queue, &described, launch);
 }
 

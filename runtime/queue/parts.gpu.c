@@ -9,6 +9,13 @@ CHPL_GPU_KERNEL void chg_put(uint64_t *to, put_words_t from) {
   to[i] = from.words[i];
 }
 
+/* Does the same from a smaller parameter, which starts sooner. */
+CHPL_GPU_KERNEL void chg_put_few(uint64_t *to, few_words_t from) {
+  int64_t i = chpl_gpu_global_id();
+  uint64_t bit = UINT64_C(1) << i;
+  to[i] = from.present & bit ? from.words[__builtin_popcountll(from.present & (bit - 1))] : 0;
+}
+
 /* Brings back host-registered variables, and turns a ready-made image's chpl_haltFlag, if given,
  * into a halt of this launch. Like any small kernel, it then signals. */
 CHPL_GPU_KERNEL void chg_finish(int *flag, fetch_t fetch) {

@@ -4,11 +4,16 @@
 
 #include <stdint.h>
 
-enum { PUT_WORDS = 64, FETCHED_WORDS = 8 };
+enum { PUT_WORDS = 64, FEW_WORDS = 16, FETCHED_WORDS = 8 };
 
 typedef struct {
   uint64_t words[PUT_WORDS];
 } put_words_t;
+
+/* The same words without those that are 0, if few are left. Bit i tells whether word i is there. */
+typedef struct {
+  uint64_t present, words[FEW_WORDS];
+} few_words_t;
 
 typedef struct {
   uint64_t *to;

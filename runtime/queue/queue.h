@@ -66,9 +66,9 @@ typedef struct task_queue {
   ticket_t signalled;          /* of a launch that stores its ticket in the mailbox, or 0 */
   reports_t reports;
   ring_t ring;
-  struct binding *put, *finish; /* the kernels of parts.gpu.c, or NULL */
-  buffer_t offloaded;           /* device memory; stream order lets every launch reuse it */
-  buffer_t look_back;           /* device memory, where the blocks of a scan post their totals */
+  struct binding *put, *put_few, *finish; /* the kernels of parts.gpu.c, or NULL */
+  buffer_t offloaded;      /* device memory; stream order lets every launch reuse it */
+  buffer_t look_back;      /* device memory, where the blocks of a scan post their totals */
   uint32_t look_back_tag;  /* of the last scan; no word of the look-back state has a higher one */
   struct tracker *tracker; /* checked mode's */
   bool is_being_timed;

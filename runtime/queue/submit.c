@@ -13,10 +13,9 @@
 #include "runtime/queue/reports.h"
 #include "runtime/queue/timing.h"
 
-/* Each block of a signalling launch pays for an atomic, and past this the driver's wait wins. */
+/* Each block of a signalling launch pays for an atomic, and past this the driver's wait wins. A
+ * stream's own signal wins from two blocks on. */
 enum { MOST_SIGNALLING_BLOCKS = 128 };
-/* With as many more, a kernel and its finishing kernel have earned their graph. */
-enum { AWAITED_BEFORE_FINISH = 128 };
 
 /* A driver that will refuse a kernel does so at its first launch. That one is never held back, so
  * the refusal is an error of its own call. */
@@ -30,20 +29,43 @@ static status_t send_by_graphs(task_queue_t *queue, const command_t *command) {
   return CHPL_GPU_OK;
 }
 
+static inline bool stream_signals(const task_queue_t *queue) {
+  return queue->device->info.signals && !queue->is_observed;
+}
+
+/* The host sees a word of pinned memory change sooner than the driver would tell it. Unless the
+ * kernel stores its ticket there, the stream does so straight after it. */
+static inline status_t arrange_signal(task_queue_t *queue, const launch_state_t *state) {
+  if (!state || !state->signal_blocks) {
+    if (!stream_signals(queue) || queue->reports.driver_may_print)
+      return CHPL_GPU_OK;
+    command_t signal;
+    signal.kind = COMMAND_SIGNAL;
+    signal.signal.address = &queue->reports.mailbox->signal;
+    signal.signal.value = queue->last;
+    TRY(chg_runtime.backend->submit(queue->stream->gpu, &signal));
+  }
+  queue->signalled = queue->last;
+  return CHPL_GPU_OK;
+}
+
 /* `state` is the launch state inside the command's parameters, if they have one. */
-static inline status_t send(task_queue_t *queue, const command_t *command, launch_state_t *state) {
+ALWAYS_INLINE status_t send(task_queue_t *queue, const command_t *command, launch_state_t *state) {
   stream_t *stream = queue->stream;
   queue->last = chg_stream_begin(stream);
   if (state) {
     state->ticket = queue->last;
     state->kernel = queue->last << 32 | (uint32_t)state->kernel; /* a halt hands this back */
   }
-  return chg_stream_end(stream, stream->uses_graphs
-                                    ? send_by_graphs(queue, command)
-                                    : chg_runtime.backend->submit(stream->gpu, command));
+  status_t status = stream->uses_graphs ? send_by_graphs(queue, command)
+                                        : chg_runtime.backend->submit(stream->gpu, command);
+  if (status == CHPL_GPU_OK && command->kind == COMMAND_LAUNCH && command->launch.will_wait &&
+      !command->launch.has_sequel)
+    status = arrange_signal(queue, state);
+  return chg_stream_end(stream, status);
 }
 
-static inline status_t send_launch(task_queue_t *queue, const command_t *command,
+ALWAYS_INLINE status_t send_launch(task_queue_t *queue, const command_t *command,
                                    launch_state_t *state) {
   chg_range_push(command->launch.binding->name, command->launch.site);
   status_t status = send(queue, command, state);
@@ -51,22 +73,9 @@ static inline status_t send_launch(task_queue_t *queue, const command_t *command
   return status;
 }
 
-/* In a graph, a kernel that does nothing but signal ends a wait sooner than the driver does, and
- * sooner than many blocks that count their own exits. */
-static inline bool gains_by_finish(const task_queue_t *queue, const launch_t *launch) {
-  binding_t *binding = launch->binding;
-  if (!launch->will_wait || !chg_can_put(queue, 0) || launch->origin != LAUNCH_BY_PROGRAM ||
-      binding->driver_may_print || chg_runtime.backend->waits_well)
-    return false;
-  unsigned count = atomic_load_explicit(&binding->awaited_launches, memory_order_relaxed);
-  if (count < AWAITED_BEFORE_FINISH)
-    atomic_store_explicit(&binding->awaited_launches, count + 1, memory_order_relaxed);
-  return count == AWAITED_BEFORE_FINISH;
-}
-
 status_t chg_send_with_finish(task_queue_t *queue, command_t *command, void *halt_flag) {
   launch_t *launch = &command->launch;
-  launch->has_sequel = halt_flag || launch->fetch || gains_by_finish(queue, launch);
+  launch->has_sequel = halt_flag || launch->fetch;
   TRY(send_launch(queue, command, NULL));
   return launch->has_sequel ? chg_builtin_finish(queue, launch, halt_flag) : CHPL_GPU_OK;
 }
@@ -132,13 +141,15 @@ inline void chg_queue_note_launches(task_queue_t *queue, const launch_t *last, u
   reports->launched = queue->last;
 }
 
-static uint32_t signal_blocks(const launch_t *launch) {
+/* Gives how many blocks are to count their exits, or 0 if the kernel is not to signal. */
+static inline uint32_t signal_blocks(const task_queue_t *queue, const launch_t *launch) {
   if (!launch->will_wait || !(launch->binding->flags & KERNEL_CAN_SIGNAL) ||
       chg_runtime.backend->waits_well)
     return 0;
+  uint32_t most = stream_signals(queue) ? 1 : MOST_SIGNALLING_BLOCKS;
   uint64_t blocks = 1;
   for (int d = 0; d < 3; d++)
-    if ((blocks *= launch->grid[d]) > MOST_SIGNALLING_BLOCKS)
+    if ((blocks *= launch->grid[d]) > most)
       return 0;
   return (uint32_t)blocks;
 }
@@ -159,7 +170,7 @@ send_in_parts(task_queue_t *queue, const command_t *whole, launch_state_t *state
   return CHPL_GPU_OK;
 }
 
-static inline status_t send_ours(task_queue_t *queue, const command_t *command,
+ALWAYS_INLINE status_t send_ours(task_queue_t *queue, const command_t *command,
                                  launch_state_t *state) {
   return command->launch.needs_split ? send_in_parts(queue, command, state)
                                      : send_launch(queue, command, state);
@@ -177,18 +188,14 @@ static status_t issue(task_queue_t *queue, const command_t *command) {
     return send(queue, command, NULL);
   const launch_t *launch = &command->launch;
   TRY(chg_queue_prepare(queue, launch->binding->flags & KERNEL_PRINTS));
-  if (launch->binding->is_ours) {
-    launch_state_t *state = chg_launch_write_state(queue, launch);
-    uint32_t blocks = signal_blocks(launch);
-    if (launch->fetch || (blocks != 1 && gains_by_finish(queue, launch))) {
-      TRY(send_ours_with_finish(queue, *command, state));
-    } else {
-      state->signal_blocks = blocks;
-      TRY(send_ours(queue, command, state));
-      queue->signalled = blocks && queue->stream->left_out != queue->last ? queue->last : 0;
-    }
-  } else {
+  if (!launch->binding->is_ours) {
     TRY(chg_submit_ready_made(queue, command));
+  } else if (launch->fetch) {
+    TRY(send_ours_with_finish(queue, *command, chg_launch_write_state(queue, launch)));
+  } else {
+    launch_state_t *state = chg_launch_write_state(queue, launch);
+    state->signal_blocks = signal_blocks(queue, launch);
+    TRY(send_ours(queue, command, state));
   }
   chg_queue_note_launches(queue, launch, launch->origin != LAUNCH_AS_PART);
   return CHPL_GPU_OK;

@@ -20,6 +20,12 @@ CHPL_GPU_KERNEL void add_and_write(int *cells, int *amount, int64_t n) {
   amount[1] = 0;
 }
 
+CHPL_GPU_KERNEL void add_cached(int *restrict cells, const int *restrict amounts, int64_t n) {
+  int64_t i = chpl_gpu_global_id();
+  if (i < n)
+    cells[i] += amounts[i];
+}
+
 /* In blocks of 1024. A CPU build can pass over the earlier blocks whole. */
 CHPL_GPU_KERNEL void add_from(int *cells, int64_t first) {
   if (chpl_gpu_getBlockIdxX() >= first / 1024)

@@ -31,6 +31,7 @@ bool dbl_is_captured(const dbl_stream_t *stream);
 int dbl_copy(dbl_stream_t *stream, void *dst, const void *src, size_t size);
 int dbl_set(dbl_stream_t *stream, void *address, uint8_t value, size_t size);
 /* Device -1 is the host. */
+int dbl_signal(dbl_stream_t *stream, void *address, uint64_t value);
 int dbl_prefetch(dbl_stream_t *stream, const void *address, size_t size, int device);
 int dbl_call_back(dbl_stream_t *stream, void (*function)(void *), void *argument);
 

@@ -73,6 +73,26 @@ int dbl_set(dbl_stream_t *stream, void *address, uint8_t value, size_t size) {
   return DBL_OK;
 }
 
+typedef struct {
+  uint64_t *address, value;
+} signal_t;
+
+static int run_signal(void *argument) {
+  const signal_t *signal = argument;
+  __atomic_store_n(signal->address, signal->value, __ATOMIC_RELEASE);
+  return DBL_OK;
+}
+
+int dbl_signal(dbl_stream_t *stream, void *address, uint64_t value) {
+  const dbl_block_t *block = dbl_block_at(address);
+  if (!block || block->kind != DBL_PINNED || (uintptr_t)address % sizeof value)
+    return dbl_violation(DBL_INVALID_VALUE, "%p is not a word of pinned memory", address);
+  signal_t *signal = dbl_new(sizeof *signal);
+  *signal = (signal_t){address, value};
+  dbl_stream_queue(stream, run_signal, signal);
+  return DBL_OK;
+}
+
 int dbl_prefetch(dbl_stream_t *stream, const void *address, size_t size, int device) {
   char *bytes = (char *)address;
   const dbl_block_t *block;

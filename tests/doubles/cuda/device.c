@@ -93,6 +93,7 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
       HAS(CAN_MAP_HOST_MEMORY, 1),
       HAS(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM,
           dbl_settings.registers_in_place || dev + 1 < dbl_settings.devices),
+      [122] = 1, /* CAN_USE_64_BIT_STREAM_MEM_OPS, which older headers number otherwise */
       HAS(CLOCK_RATE, 1000000),
       HAS(COMPUTE_CAPABILITY_MAJOR, cuda_capability(dev) / 10),
       HAS(COMPUTE_CAPABILITY_MINOR, cuda_capability(dev) % 10),

@@ -82,6 +82,12 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
   return dbl_set(stream, POINTER(dstDevice), uc, N);
 }
 
+CUresult cuStreamWriteValue64_v2(CUstream hStream, CUdeviceptr addr, cuuint64_t value,
+                                 unsigned int flags) {
+  STREAM_ENTRY(FALLIBLE, hStream);
+  return flags ? dbl_cannot("a write without its fence") : dbl_signal(stream, POINTER(addr), value);
+}
+
 CUresult cuMemPrefetchAsync_v1(CUdeviceptr devPtr, size_t count, CUdevice dstDevice,
                                CUstream hStream) {
   STREAM_ENTRY(FALLIBLE, hStream);

@@ -35,6 +35,7 @@
   X(cuGraphLaunch, 10000, ) X(cuGraphDestroy, 10000, ) X(cuGraphExecDestroy, 10000, ) \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, ) \
   X(cuCtxGetLimit, 3010, ) X(cuCtxSetLimit, 3010, ) X(cuGraphAddDependencies, 12030, _edges) \
+  X(cuStreamWriteValue64, 11070, _v2) \
   X(cuMemPrefetchAsync, 8000, _v1) X(cuEventElapsedTime, 2000, _v1)
 
 #define FOR_EACH_WRONG(X) \
@@ -47,7 +48,7 @@
   X(cuStreamDestroy, 2000, ) X(cuStreamGetCtx, 12050, _v2) X(cuStreamBeginCapture, 10000, ) \
   X(cuGraphAddKernelNode, 12000, _v2) X(cuGraphExecKernelNodeSetParams, 12000, _v2) \
   X(cuMemPrefetchAsync, 12020, _v2) X(cuEventElapsedTime, 12080, _v2) \
-  X(cuGraphAddDependencies, 10000, )
+  X(cuGraphAddDependencies, 10000, ) X(cuStreamWriteValue64, 9000, )
 
 /* The primary context is shared, so nobody may call these. */
 #define FOR_EACH_FORBIDDEN(X) \

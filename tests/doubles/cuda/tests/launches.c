@@ -1,6 +1,8 @@
 /* Which way launches take to the driver, by the double's count of its calls. */
 #include <string.h>
+#include <unistd.h>
 
+#include "build-config.h"
 #include "tests/doubles/common/probe.h"
 #include "tests/doubles/cuda/tests/foreign.h"
 #include "tests/doubles/program.h"
@@ -222,6 +224,50 @@ static void any_other_record_shares_its_launchs_graph(void) {
   check_and_stop();
 }
 
+static void the_stream_signals_the_end_of_a_launch_that_is_waited_for(void) {
+  start();
+  launch_many(3);
+  assert_int_equal(calls("cuStreamWriteValue64"), 3);
+  chpl_gpu_set_task_sync(false);
+  launch_many(3);
+  assert_int_equal(calls("cuStreamWriteValue64"), 3);
+  check_and_stop();
+}
+
+/* Gives how many kernels start early in a recording of two launches, then `last`. */
+static uint64_t count_early_starts(const char *last, void *second_argument) {
+  uint64_t before = calls("cuGraphAddDependencies");
+  chpl_gpu_record_begin(0, 0);
+  launch_many(2);
+  void *cfg = chpl_gpu_init_kernel_cfg(last, N, 128, 3, 0, 0, 0, 0, 0);
+  chpl_gpu_arg_pass(cfg, (void *)&cells);
+  chpl_gpu_arg_pass(cfg, (void *)&second_argument);
+  chpl_gpu_arg_pass(cfg, &(int64_t){N});
+  chpl_gpu_launch_kernel(cfg);
+  chpl_gpu_deinit_kernel_cfg(cfg);
+  chpl_gpu_replay(chpl_gpu_record_end(0, 0), 0, 0);
+  return calls("cuGraphAddDependencies") - before;
+}
+
+static void expect_early_starts(uint64_t plain, uint64_t cached) {
+  start();
+  int *zeros = chpl_gpu_mem_array_alloc(BYTES, 0, 0, 0);
+  chpl_gpu_memset(zeros, 0, BYTES);
+  assert_int_equal(count_early_starts("add_read", zeros), plain);
+  assert_int_equal(count_early_starts("add_cached", zeros), cached);
+  check_and_stop();
+}
+
+static void only_a_kernel_that_reads_no_cached_memory_starts_early(void) {
+  if (access(CHG_BUILD_PTXAS, X_OK) != 0)
+    skip_because("without ptxas the kernels have no cubin");
+  expect_early_starts(2, 1);
+}
+
+static void no_kernel_starts_early(void) {
+  expect_early_starts(0, 0);
+}
+
 int main(int argc, char **argv) {
   (void)argc;
   static const isolated_t tests[] = {
@@ -243,6 +289,9 @@ int main(int argc, char **argv) {
       ISOLATED(trimming_gives_the_graphs_back, .settings = GRAPHS),
       ISOLATED(a_record_that_is_only_read_costs_no_other_call, .settings = DOUBLE),
       ISOLATED(any_other_record_shares_its_launchs_graph, .settings = GRAPHS),
+      ISOLATED(the_stream_signals_the_end_of_a_launch_that_is_waited_for, .settings = DOUBLE),
+      ISOLATED(only_a_kernel_that_reads_no_cached_memory_starts_early, .settings = DOUBLE),
+      ISOLATED(no_kernel_starts_early, .settings = DOUBLE "GPU_DOUBLE_CAPABILITY=80"),
   };
   return RUN_ON_CUDA(tests, argv);
 }

@@ -119,7 +119,8 @@ libchplgpu_la_SOURCES += \
   %D%/ops/algorithms/histogram.c %D%/ops/algorithms/histogram.h %D%/ops/algorithms/look_back.h \
   %D%/ops/algorithms/operator.h %D%/ops/algorithms/operator_jobs.h %D%/ops/algorithms/operators.c \
   %D%/ops/algorithms/operators.h %D%/ops/algorithms/scan_by.c %D%/ops/algorithms/scan_by.h \
-  %D%/ops/algorithms/select.h %D%/ops/algorithms/sort_by.c
+  %D%/ops/algorithms/reduce.h %D%/ops/algorithms/select.h %D%/ops/algorithms/sort_by.c \
+  %D%/ops/algorithms/tile.h
 OPERATOR_IR = %D%/ops/algorithms/constants.gpu.bc %D%/ops/algorithms/fold_by.gpu.bc \
   %D%/ops/algorithms/select_by.gpu.bc %D%/ops/algorithms/sort_by.gpu.bc
 KERNEL_FILES += $(OPERATOR_IR:.bc=.c)

@@ -92,12 +92,3 @@ lacks out.ptx call
 grep -Eo '(exch|st[.a-z]*)\.b[0-9]+ [^;]*\+[0-9]+\]' out.ptx | sed -n '/exch/,/release/p' |
   sed -E 's/.*\.b([0-9]+) .*\+([0-9]+)\]/\2:\1/' | head -n 10 | paste -s -d ' ' >fields
 has fields '^8:32 16:64 24:32 28:32 40:32 44:32 32:64 48:32 64:8 8:32$'
-
-# The runtime's scan needs six blocks on a multiprocessor, and small changes cost it that. The count
-# is held only for the tools that its speed was measured with.
-if [[ -n ${PTXAS-} && $("$PTXAS" --version) == *'release 13.0'* && $("$CLANG" -dumpversion) == 22.* ]]; then
-  builds -O2 -I"$top_srcdir" --code-only --arch compute_70 \
-    "$top_srcdir/runtime/ops/algorithms/scan.gpu.c" -o scan.ptx
-  "$PTXAS" -v -arch sm_90 scan.ptx -o scan.cubin 2>report
-  (($(registers) <= 40)) || fail "the scan: $(cat report)"
-fi

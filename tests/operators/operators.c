@@ -11,6 +11,7 @@
 
 #include <chpl-gpu.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "tests/operators/functions.h"
 #include "tests/operators/start.h"
@@ -19,39 +20,46 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define assert_ok(call) assert_int_equal(call, CHPL_GPU_OK)
 
-enum { ROOM = 2 << 20, MANY_BYTES = 1200000 };
+enum { SEGMENT_ROOM = 1 << 14, MANY_BYTES = 400000, RECORD_SIZE = 24 };
 
 static const uint8_t zeros[CHPL_GPU_MAX_ELEMENT_SIZE];
-static uint8_t input[ROOM], wanted[ROOM], found[ROOM];
-static bool heads[ROOM];
+static size_t most_records;
+static uint8_t *input, *wanted, *found;
+static bool *heads;
 static uint8_t *in, *out; /* on the device */
 
 static size_t below(size_t bound) {
   return (size_t)lrand48() % bound;
 }
 
-/* None, one, about a warp, about a tile, and enough for two levels of looking back. */
-enum { LENGTHS = 5 };
+/* None, one, about a warp, about a tile, and several tiles. Records have one length more. */
+enum { LONG = 4, LENGTHS };
 static size_t draw_input(size_t size, int length) {
-  const size_t lengths[LENGTHS] = {0, 1, 30 + below(40), 200 + below(5000),
-                                   (MANY_BYTES + below(9999)) / (size < 8 ? 8 : size)};
+  const size_t lengths[] = {0,
+                            1,
+                            30 + below(40),
+                            200 + below(5000),
+                            (MANY_BYTES + below(9999)) / (size < 8 ? 8 : size),
+                            most_records - below(999)};
   size_t n = lengths[length];
+  uint32_t bits = (uint32_t)lrand48();
   for (size_t i = 0; i < n * size; i++)
-    input[i] = (uint8_t)below(256);
+    input[i] = (uint8_t)((bits = bits * 69069 + 1) >> 24);
   chpl_gpu_copy(in, input, n * size, HERE);
   return n;
 }
 
 static void assert_holds(const void *array, size_t bytes) {
   chpl_gpu_copy(found, array, bytes, HERE);
-  assert_memory_equal(found, wanted, bytes);
+  if (memcmp(found, wanted, bytes) != 0) /* which is far quicker */
+    assert_memory_equal(found, wanted, bytes);
 }
 
 #define OPERATOR(bytes) {"compose_" #bytes, bytes, .identity = zeros},
 static const chpl_gpu_operator_t operators[] = {FOR_EACH_SIZE(OPERATOR)};
 #define EACH_CASE                                                                                  \
   for (const chpl_gpu_operator_t *op = operators; op < operators + COUNT(operators); op++)         \
-    for (int length = 0; length < LENGTHS; length++)
+    for (int length = 0; length < LENGTHS + (op->size == RECORD_SIZE); length++)
 
 /* Leaves the scan in `wanted`, and the total after it. */
 static void plain_scan(size_t size, size_t n, const bool *starts, bool is_exclusive) {
@@ -85,9 +93,9 @@ static void reductions_and_scans_keep_the_order(void **state) {
 
 static void segments_start_afresh(void **state) {
   (void)state;
-  static int64_t offsets[ROOM / CHPL_GPU_MAX_ELEMENT_SIZE];
+  static int64_t offsets[SEGMENT_ROOM];
   EACH_CASE {
-    size_t n = draw_input(op->size, length), longest = 1 + below(length == 4 ? 30000 : 40);
+    size_t n = draw_input(op->size, length), longest = 1 + below(length >= LONG ? 30000 : 40);
     size_t segments = 0, size = op->size;
     memset(heads, 0, n + 1);
     for (offsets[0] = (int64_t)below(n < 2 ? 1 : 2); segments + 1 < COUNT(offsets); segments++) {
@@ -113,8 +121,8 @@ static void segments_start_afresh(void **state) {
 static void sorts_are_stable(void **state) {
   (void)state;
   EACH_CASE {
-    uint8_t mask = (uint8_t)below(256);
-    size_t size = op->size, n = draw_input(size, length) / (length == 4 ? 4 : 1), count = 0;
+    uint8_t mask = (uint8_t)(length > LONG ? 3 : below(256));
+    size_t size = op->size, n = draw_input(size, length), count = 0;
     for (int key = 0; key <= mask; key++)
       for (size_t i = 0; (key & mask) == key && i < n; i++)
         if (key_of(&input[i * size], &mask) == key)
@@ -129,7 +137,7 @@ static void sorts_are_stable(void **state) {
 static void selections_keep_the_order_and_the_rest_of_the_output(void **state) {
   (void)state;
   for (size_t size = 3; size <= 24; size *= 8) {
-    for (int length = 0; length < LENGTHS; length++) {
+    for (int length = 0; length < LENGTHS + (size == RECORD_SIZE); length++) {
       uint8_t mask = (uint8_t)below(8);
       size_t n = draw_input(size, length), kept = 0;
       memcpy(wanted, input, n * size);
@@ -187,7 +195,7 @@ static void a_recording_sorts_scans_and_reduces_at_each_replay(void **state) {
   assert_ok(chpl_gpu_inclusive_scan_by(op, out, out, NULL, N, HERE));
   void *recording = chpl_gpu_record_end(HERE);
   for (int round = 0; round < 3; round++) {
-    draw_input(op->size, LENGTHS - 1);
+    draw_input(op->size, LONG);
     plain_scan(op->size, N, NULL, false);
     assert_ok(chpl_gpu_replay(recording, HERE));
     assert_holds(out, (N + 1) * op->size);
@@ -256,6 +264,8 @@ static void a_function_that_halts_neither_hangs_nor_writes_elsewhere(void **stat
                  "is bad");
     assert_holds(out + BYTES, BYTES);
     double sum = 0;
+    expect_error(chpl_gpu_reduce_by(&op, NULL, (size_t)bad + 1, &sum, HERE), CHPL_GPU_ERR_HALT,
+                 "is bad");
     op.context = &(int64_t){-1};
     assert_ok(chpl_gpu_reduce_by(&op, NULL, N, &sum, HERE));
     assert_true(sum == N);
@@ -322,8 +332,14 @@ int main(int argc, char **argv) {
   chpl_gpu_set_task_sync(true);
   const char *seed = getenv("OPERATORS_SEED");
   srand48(seed ? strtol(seed, NULL, 10) : 1);
-  in = chpl_gpu_mem_array_alloc(ROOM, 0, HERE);
-  out = chpl_gpu_mem_array_alloc(ROOM, 0, HERE);
+  /* Enough for several levels of looking back, for a reduction's warps to loop, and for a sort to
+   * search in a launch of its own. */
+  most_records =
+      26000 * (size_t)MAX(3, chpl_gpu_query_attribute(0, CHPL_GPU_ATTRIBUTE__MULTIPROCESSOR_COUNT));
+  size_t room = (most_records + 2) * RECORD_SIZE;
+  input = malloc(room), wanted = malloc(room), found = malloc(room), heads = malloc(room);
+  in = chpl_gpu_mem_array_alloc(room, 0, HERE);
+  out = chpl_gpu_mem_array_alloc(room, 0, HERE);
   if (argc > 1)
     cmocka_set_test_filter(argv[1]);
   const struct CMUnitTest tests[] = {

@@ -47,7 +47,7 @@ typedef struct {
   bool feeds_host;    /* the host can read a result */
   size_t scratch_count;
   void *scratch[MOST_SCRATCH];
-  struct scan_kernels *operator_kernels; /* taken for a program's operator, or NULL */
+  builtin_t *operator_kernels; /* taken for a program's operator, or NULL */
   timing_t *timing;
   work_t work;          /* for a recording, which times it at each replay */
   size_t first_command; /* there */
@@ -89,6 +89,9 @@ typedef struct {
 
 status_t chg_reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, const void *data,
                     size_t n, void *value, index_place_t index);
+/* For a kernel of reduce.h, which has work for so many threads. */
+status_t chg_reduction_geometry(call_t *call, builtin_t *kernel, uint64_t threads,
+                                geometry_t *geometry);
 /* Queues the reduction of each chunk, on the host's cores. */
 status_t chg_queue_chunk_folds(call_t *call, const reduce_job_t *job);
 

@@ -127,53 +127,84 @@ static inline bool read_post(const post_t *post, uint32_t tag, uint64_t *value) 
 
 /* ---- The kernels' parameters ---- */
 
-enum { VECTOR_BYTES = 16, REDUCE_VECTORS = 4, PARTIAL_TAG = 1 };
+enum { VECTOR_BYTES = 16, REDUCE_VECTORS = 4, MOST_REDUCE_THREADS = 1024 };
 
-/* Whether the block's part has come. */
-static inline bool read_part(const post_t *posts, uint32_t posts_per_block, uint64_t block,
-                             partial_t *part) {
-  posts += block * posts_per_block;
-  part->place = 0;
-  return read_post(&posts[0], PARTIAL_TAG, &part->term) &&
-         (posts_per_block == 1 || read_post(&posts[1], PARTIAL_TAG, &part->place));
+/* Where the blocks of one launch post their totals. */
+typedef struct {
+  post_t *posts;
+  uint32_t *next_tile; /* 0 between launches; the next word has the tag of one that was given up */
+  uint32_t tag, zero;
+} look_back_t;
+
+/* Each block posts a partial_t. Posts that start as zeros get this tag. */
+enum { PARTIAL_WORDS = 2, PARTIAL_TAG = 1 };
+
+/* Folds parts in pairs, then pairs of pairs, and so on. A GPU's last block does the same, so a sum
+ * has the same bits wherever it ends. Level k is in use if bit k of the count is set. */
+enum { PART_LEVELS = 11 };
+typedef struct {
+  partial_t levels[PART_LEVELS];
+  uint64_t count;
+} parts_t;
+
+/* Takes the blocks' parts in order, as far as they have come. Tells whether all have. */
+static inline bool take_parts(fold_t fold, const post_t *posts, uint64_t blocks, parts_t *parts) {
+  for (; parts->count < blocks; parts->count++) {
+    const post_t *next = &posts[parts->count * PARTIAL_WORDS];
+    partial_t part;
+    if (!read_post(next, PARTIAL_TAG, &part.term) || !read_post(next + 1, PARTIAL_TAG, &part.place))
+      return false;
+    uint32_t level = 0;
+    for (; parts->count >> level & 1; level++)
+      part = merge(fold, parts->levels[level], part);
+    parts->levels[level] = part;
+  }
+  return true;
 }
 
-/* Each block posts its term, and then its place if `posts_per_block` is 2. */
+static inline partial_t whole_of(fold_t fold, const parts_t *parts) {
+  partial_t whole = {fold.identity, 0};
+  for (uint32_t level = 0; parts->count >> level; level++)
+    if (parts->count >> level & 1)
+      whole = merge(fold, parts->levels[level], whole);
+  return whole;
+}
+
 typedef struct {
   fold_t fold;
   const void *data;
   uint64_t n;
-  post_t *posts;
-  uint32_t posts_per_block;
-  uint32_t follows_work; /* which the host will take to be done when it has the posts */
+  look_back_t look_back; /* only its posts and tag, for the host or its cores */
   uint64_t chunk;        /* on the host's cores: the elements of each block */
+  void *value, *index;   /* if they stay on the device */
+  uint32_t index_size;   /* 0 if no index is wanted */
+  uint32_t follows_work; /* which the host will take to be done when it has the posts */
 } reduce_job_t;
 
-/* For a reduction whose value stays on the device. `index` may be NULL. */
-typedef struct {
-  fold_t fold;
-  const post_t *posts;
-  uint64_t blocks;
-  void *value, *index;
-  uint64_t index_size;
-} finish_job_t;
+static inline void store_outcome(const reduce_job_t *job, partial_t whole) {
+  store_bits(job->value, 0, job->fold.element.width, outcome_of(job->fold, whole.term));
+  if (job->index_size)
+    store_bits(job->index, 0, job->index_size, job->n ? whole.place : UINT64_MAX);
+}
 
 /* A GPU's block scans one tile, and each of its threads one run of that. The totals form a tree:
  * level 0 has a post for each tile, and each level above one for every SCAN_FAN of the last. */
 enum {
   SCAN_THREADS = 256,
-  SCAN_RUN_VECTORS = 8,
-  SCAN_TILE_BYTES = SCAN_THREADS * SCAN_RUN_VECTORS * VECTOR_BYTES,
+  /* Speed follows the bytes that wait on a multiprocessor, and so many blocks fill an H100's. */
+  SCAN_BLOCKS = 5,
+  RUN_BYTES = 11 * VECTOR_BYTES, /* an odd number starts neighbouring runs in different banks */
   SCAN_FAN_BITS = 5,
   SCAN_FAN = 1 << SCAN_FAN_BITS,
   MOST_CHUNKS = 256, /* of a scan on the host's cores */
 };
 
-typedef struct {
-  post_t *posts;
-  uint32_t *next_tile; /* 0 between scans; the word after it has the tag of one that was given up */
-  uint32_t tag, zero;
-} look_back_t;
+/* The posts from one total to the next. Each has its own cache line, since a write to a line that
+ * many blocks are polling is slow. */
+SPECIALISED uint32_t post_stride(uint32_t words) {
+  enum { PER_LINE = 128 / sizeof(post_t) };
+  return (words + PER_LINE - 1) / PER_LINE * PER_LINE;
+}
 
 typedef struct {
   fold_t fold;

@@ -47,11 +47,23 @@ SPECIALISED partial_t fold_chunk(fold_t fold, const void *data, range_t range, b
 
 CHPL_GPU_KERNEL void chg_reduce_chunks(reduce_job_t job) {
   partial_t partial;
-  WITH_FIXED_FOLD(job.fold, partial = fold_chunk(fixed, job.data, my_chunk(job.n, job.chunk),
-                                                 job.posts_per_block == 2))
-  post_t *posts = &job.posts[chpl_gpu_getBlockIdxX() * job.posts_per_block];
-  for (uint32_t word = 0; word < 2 * job.posts_per_block; word++)
+  WITH_FIXED_FOLD(job.fold,
+                  partial = fold_chunk(fixed, job.data, my_chunk(job.n, job.chunk), job.index_size))
+  post_t *posts = &job.look_back.posts[chpl_gpu_getBlockIdxX() * PARTIAL_WORDS];
+  for (uint32_t word = 0; word < 2 * PARTIAL_WORDS; word++)
     post_half(&posts[word / 2], word % 2, PARTIAL_TAG, word < 2 ? partial.term : partial.place);
+}
+
+static partial_t fold_parts(fold_t fold, const post_t *posts, uint64_t count) {
+  parts_t parts = {0};
+  take_parts(fold, posts, count, &parts);
+  return whole_of(fold, &parts);
+}
+
+/* Follows chg_reduce_chunks, for a value that stays on the device. */
+CHPL_GPU_KERNEL void chg_finish_chunks(reduce_job_t job) {
+  store_outcome(&job,
+                fold_parts(job.fold, job.look_back.posts, (job.n + job.chunk - 1) / job.chunk));
 }
 
 SPECIALISED void scan_chunk(fold_t fold, scan_job_t job, uint64_t before) {
@@ -69,10 +81,6 @@ SPECIALISED void scan_chunk(fold_t fold, scan_job_t job, uint64_t before) {
 
 /* Follows chg_reduce_chunks, unless there is just one chunk. */
 CHPL_GPU_KERNEL void chg_scan_chunks(scan_job_t job) {
-  uint64_t before = job.fold.identity, term;
-  for (uint32_t k = 0; k < chpl_gpu_getBlockIdxX(); k++) {
-    read_post(&job.look_back.posts[k], PARTIAL_TAG, &term);
-    before = combine(job.fold, before, term);
-  }
+  uint64_t before = fold_parts(job.fold, job.look_back.posts, chpl_gpu_getBlockIdxX()).term;
   WITH_FIXED_FOLD(job.fold, scan_chunk(fixed, job, before))
 }

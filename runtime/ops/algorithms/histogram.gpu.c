@@ -9,18 +9,21 @@ SPECIALISED double number_of(element_t element, uint64_t bits) {
   if (element.infinity)
     return element.width == sizeof(double) ? (real64_t){bits}.value
                                            : (double)(real32_t){(uint32_t)bits}.value;
-  int64_t extended = (int64_t)((bits ^ element.flip) - element.flip);
-  return element.flip || element.width < sizeof bits ? (double)extended : (double)bits;
+  uint64_t extended = (bits ^ element.flip) - element.flip;
+  if (element.width < sizeof bits) /* conversions are slow, and these bits are 2^52 + 2^31 more */
+    return (real64_t){(real64_t){.value = 0x1p52 + 0x1p31}.bits + extended}.value -
+           (0x1p52 + 0x1p31);
+  return element.flip ? (double)(int64_t)extended : (double)bits;
 }
 
-/* The product gives a guess that may be one out. Comparing products mends that, exactly for
- * integers, and costs far less than a division. */
+/* Adding 2^52 rounds the product to a whole number, which is the bin or the next. Comparing
+ * products tells which, exactly for integers, and costs far less than a division. */
 SPECIALISED uint32_t bin_of(const histogram_job_t *job, double x) {
 #pragma clang fp contract(off)
-  double past = x - job->low, range = job->high - job->low, scaled = past * job->bins;
-  uint32_t bin = (uint32_t)(past * job->bins_per_unit);
-  bin += (bin + 1) * range <= scaled;
-  bin -= bin * range > scaled;
+  double past = x - job->low;
+  real64_t nearest = {.value = past * job->bins_per_unit + 0x1p52};
+  bool is_next = (nearest.value - 0x1p52) * (job->high - job->low) > past * job->bins;
+  uint32_t bin = (uint32_t)nearest.bits - is_next;
   return bin < job->bins ? bin : job->bins - 1;
 }
 

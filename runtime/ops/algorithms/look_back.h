@@ -37,6 +37,13 @@ SPECIALISED void store_term(uint64_t *words, uint32_t count, uint32_t i, term_t 
   }
 }
 
+SPECIALISED term_t either(bool is_first, term_t first, term_t second) {
+  EACH_WORD(k) {
+    first.words[k] = is_first ? first.words[k] : second.words[k];
+  }
+  return first;
+}
+
 SPECIALISED term_t term_of_lane(term_t term, uint32_t lane) {
   EACH_WORD(k) {
     term.words[k] = chpl_gpu_shuffle(term.words[k], lane);
@@ -44,14 +51,18 @@ SPECIALISED term_t term_of_lane(term_t term, uint32_t lane) {
   return term;
 }
 
-/* Gives each lane the fold of its own term and those of the lanes before it. */
-SPECIALISED term_t scan_warp(const job_t *job, term_t term) {
+/* Gives each of the first `count` lanes the fold of its own term and those before it. */
+SPECIALISED term_t scan_lanes(const job_t *job, term_t term, uint32_t count) {
   for (uint32_t step = 1; step < chpl_gpu_warp_size(); step *= 2) {
     term_t earlier = term_of_lane(term, chpl_gpu_lane_id() - step);
-    if (lane_index() >= step)
+    if (lane_index() >= step && lane_index() < count)
       term = joined(job, earlier, term);
   }
   return term;
+}
+
+SPECIALISED term_t scan_warp(const job_t *job, term_t term) {
+  return scan_lanes(job, term, chpl_gpu_warp_size());
 }
 
 /* The posts that cover the tile at that level. Each level has room for whole families. */
@@ -59,9 +70,9 @@ SPECIALISED post_t *posts_of(const job_t *job, uint32_t tile, uint32_t level) {
   uint32_t last = chpl_gpu_getGridDimX() - 1;
   post_t *posts = job->look_back.posts;
   ROLLED for (; level; level--, last >>= SCAN_FAN_BITS, tile >>= SCAN_FAN_BITS) {
-    posts += ((last | (SCAN_FAN - 1)) + 1) * (uint64_t)term_words();
+    posts += ((last | (SCAN_FAN - 1)) + 1) * (uint64_t)post_stride(term_words());
   }
-  return posts + tile * (uint64_t)term_words();
+  return posts + tile * (uint64_t)post_stride(term_words());
 }
 
 static inline uint32_t elder_count(uint32_t tile, uint32_t level) {
@@ -77,10 +88,10 @@ SPECIALISED void post_total(const job_t *job, uint32_t tile, uint32_t level, ter
 }
 
 /* A tile in which a program's function has halted may never post. A halt could also be an earlier
- * launch's, so it counts only after a second or so of waiting. Then all waits of this scan end, and
+ * launch's, so it counts only after a tenth of a second or so. Then all waits of this scan end, and
  * its output means nothing. */
 SPECIALISED bool gives_up(const job_t *job, uint32_t polls) {
-  enum { POLLS_PER_LOOK = 1 << 8, PATIENT_POLLS = 1 << 21 };
+  enum { POLLS_PER_LOOK = 1 << 8, PATIENT_POLLS = 1 << 18 };
   if (!MAY_HALT || polls % POLLS_PER_LOOK)
     return false;
   uint32_t *abandoned = job->look_back.next_tile + 1;
@@ -89,22 +100,29 @@ SPECIALISED bool gives_up(const job_t *job, uint32_t polls) {
   return __atomic_load_n(abandoned, __ATOMIC_RELAXED) == job->look_back.tag;
 }
 
+/* For a whole warp. A lane that has nothing to wait for gets the identity. The lanes leave the loop
+ * together, since shuffles are many times slower once they have parted. */
+SPECIALISED term_t await_term(const job_t *job, const post_t *posts, bool waits) {
+  term_t term = identity_of(job);
+  ROLLED for (uint32_t polls = 1; chpl_gpu_ballot(waits && !gives_up(job, polls)); polls++) {
+    if (!waits)
+      continue;
+    term_t posted;
+    bool has_all = true;
+    EACH_WORD(k) {
+      has_all &= read_post(&posts[k], job->look_back.tag, &posted.words[k]);
+    }
+    term = either(has_all, posted, term);
+    waits = !has_all;
+  }
+  return term;
+}
+
 /* For a whole warp. */
 SPECIALISED term_t fold_elders(const job_t *job, uint32_t tile, uint32_t level) {
-  uint32_t count = elder_count(tile, level);
-  term_t term = identity_of(job);
-  if (lane_index() < count) {
-    const post_t *posts = posts_of(job, tile, level) - (count - lane_index()) * term_words();
-    bool has_all = false;
-    for (uint32_t polls = 1; !has_all && !gives_up(job, polls); polls++) {
-      has_all = true;
-      EACH_WORD(k) {
-        has_all &= read_post(&posts[k], job->look_back.tag, &term.words[k]);
-      }
-    }
-    if (!has_all)
-      term = identity_of(job);
-  }
+  uint32_t count = elder_count(tile, level), lane = lane_index() % SCAN_FAN;
+  const post_t *eldest = posts_of(job, tile, level) - count * post_stride(term_words());
+  term_t term = await_term(job, eldest + lane * post_stride(term_words()), lane_index() < count);
   return term_of_lane(scan_warp(job, term), SCAN_FAN - 1);
 }
 
@@ -145,14 +163,14 @@ SPECIALISED term_t before_thread(const job_t *job, uint32_t tile, term_t own) {
   enum { MOST_WARPS = SCAN_THREADS / SMALLEST_WARP };
   static CHPL_GPU_SHARED uint64_t warp_totals[TERM_ROOM * MOST_WARPS];
   term_t through = scan_warp(job, own);
-  if (lane_index() == chpl_gpu_warp_size() - 1)
+  if (is_last_lane())
     store_term(warp_totals, MOST_WARPS, warp_index(), through);
   term_t before = term_of_lane(through, lane_index() - 1);
   if (lane_index() == 0)
     before = identity_of(job);
   chpl_gpu_force_sync();
   term_t total = identity_of(job);
-  ROLLED for (uint32_t warp = 0; warp < SCAN_THREADS / chpl_gpu_warp_size(); warp++) {
+  IN_FOURS for (uint32_t warp = 0; warp < SCAN_THREADS / chpl_gpu_warp_size(); warp++) {
     if (warp == warp_index())
       before = joined(job, total, before);
     total = joined(job, total, load_term(warp_totals, MOST_WARPS, warp));

@@ -21,17 +21,20 @@ EMBED_IR(fold_by);
 EMBED_IR(select_by);
 EMBED_IR(sort_by);
 
+static const char *const fold_kernels[MOST_KERNELS] = {
+    "chg_scan_by_tiles", "chg_fold_by_chunks", "chg_scan_by_chunks", "chg_reduce_by_blocks"};
+static const char *const sort_kernels[MOST_KERNELS] = {"chg_sort_by_tiles", "chg_sort_by_merging",
+                                                       "chg_sort_by_splits"};
+
 static const struct {
   const char *start, *end;
-  const char *function, *role, *first_kernel;
+  const char *function, *role, *const *kernels;
 } uses[] = {
-    [FOR_FOLD] = {chg_fold_by_ir, chg_fold_by_ir_end, "chg_combine", "operator",
-                  "chg_scan_by_tiles"},
+    [FOR_FOLD] = {chg_fold_by_ir, chg_fold_by_ir_end, "chg_combine", "operator", fold_kernels},
     [FOR_SEGMENTED_FOLD] = {chg_fold_by_ir, chg_fold_by_ir_end, "chg_combine", "operator",
-                            "chg_scan_by_tiles"},
-    [FOR_SELECT] = {chg_select_by_ir, chg_select_by_ir_end, "chg_keep", "predicate",
-                    "chg_scan_by_tiles"},
-    [FOR_SORT] = {chg_sort_by_ir, chg_sort_by_ir_end, "chg_less", "comparison", "chg_sort_by"},
+                            fold_kernels},
+    [FOR_SELECT] = {chg_select_by_ir, chg_select_by_ir_end, "chg_keep", "predicate", fold_kernels},
+    [FOR_SORT] = {chg_sort_by_ir, chg_sort_by_ir_end, "chg_less", "comparison", sort_kernels},
 };
 
 /* All that the compiled code depends on. It has no padding, since these are compared as bytes. */
@@ -44,7 +47,7 @@ typedef struct {
 
 typedef struct specialised {
   variant_t variant;
-  scan_kernels_t kernels;
+  builtin_t kernels[MOST_KERNELS];
   chpl_gpu_image_t *image;
   struct specialised *next;
   size_t users;
@@ -122,9 +125,8 @@ static status_t make_image(specialised_t *made) {
                               &constants));
   TRY(chg_image_add_private(uses[use].start, (size_t)(uses[use].end - uses[use].start),
                             &made->image));
-  made->kernels = (scan_kernels_t){{&made->image, uses[use].first_kernel, NULL},
-                                   {&made->image, "chg_fold_by_chunks", NULL},
-                                   {&made->image, "chg_scan_by_chunks", NULL}};
+  for (size_t k = 0; k < MOST_KERNELS; k++)
+    made->kernels[k] = (builtin_t){&made->image, uses[use].kernels[k], NULL};
   pthread_mutex_lock(&chg_images_lock);
   status_t status = link_all(made);
   pthread_mutex_unlock(&chg_images_lock);
@@ -230,7 +232,7 @@ status_t chg_operator_take(call_t *call, const chpl_gpu_operator_t *op, operator
   bool is_new = !taken || !taken->checked_at;
   pthread_mutex_unlock(&lock);
   if (status == CHPL_GPU_OK)
-    status = chg_builtin_bind(&taken->kernels.tiles, call->queue->device, &(binding_t *){NULL});
+    status = chg_builtin_bind(taken->kernels, call->queue->device, &(binding_t *){NULL});
   if (status == CHPL_GPU_OK && is_new) {
     pthread_mutex_lock(&lock);
     taken->checked_at = version;
@@ -243,6 +245,6 @@ status_t chg_operator_take(call_t *call, const chpl_gpu_operator_t *op, operator
              chg_failure_text());
   if (is_new)
     remove_unlisted();
-  call->operator_kernels = status == CHPL_GPU_OK ? &taken->kernels : NULL;
+  call->operator_kernels = status == CHPL_GPU_OK ? taken->kernels : NULL;
   return status;
 }

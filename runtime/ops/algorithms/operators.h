@@ -7,10 +7,9 @@
 
 typedef enum { FOR_FOLD, FOR_SEGMENTED_FOLD, FOR_SELECT, FOR_SORT } operator_use_t;
 
-/* The kernels of scan_by.h. A sort has only the first, which is sort_by.gpu.c's. */
-typedef struct scan_kernels {
-  builtin_t tiles, fold_chunks, scan_chunks;
-} scan_kernels_t;
+/* What `operator_kernels` has for a fold or a selection, and for a sort. */
+enum { SCAN_TILES, FOLD_CHUNKS, SCAN_CHUNKS, REDUCE_BLOCKS, MOST_KERNELS };
+enum { SORT_TILES, MERGE_TILES, FIND_SPLITS };
 
 /* Checks what the host can of an operator, and copies its context. */
 status_t chg_operator_check(const task_t *task, const chpl_gpu_operator_t *op, operator_use_t use,

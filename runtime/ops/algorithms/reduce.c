@@ -1,5 +1,5 @@
-/* chpl_gpu_reduce: one launch, whose blocks post their parts. The host folds those, or a second
- * launch does if the value is to stay on the device. */
+/* chpl_gpu_reduce. Its blocks post their parts to the host, which folds them sooner than a last
+ * block could, unless the value is to stay on the device. */
 #include <string.h>
 
 #include "runtime/memory/block.h"
@@ -8,14 +8,13 @@
 #include "runtime/queue/staging.h"
 
 enum {
-  MOST_BLOCKS = RING_LARGEST / (2 * sizeof(post_t)),
+  MOST_BLOCKS = RING_LARGEST / (PARTIAL_WORDS * sizeof(post_t)),
   FEWEST_THREADS = 256,
-  MOST_THREADS = 1024,
-  BLOCKS_PER_MULTIPROCESSOR = 2,
 };
+_Static_assert(MOST_BLOCKS < 1 << PART_LEVELS, "parts_t has a level for each bit of the count");
 
-extern chpl_gpu_image_t *chg_reduce_image, *chg_fold_chunks_image, *chg_finish_image;
-static builtin_t finish = {.image = &chg_finish_image, .name = "chg_finish_reduction"};
+extern chpl_gpu_image_t *chg_reduce_image, *chg_fold_chunks_image;
+static builtin_t finish = {.image = &chg_fold_chunks_image, .name = "chg_finish_chunks"};
 static builtin_t reduce_blocks = {.image = &chg_reduce_image, .name = "chg_reduce_blocks"};
 static builtin_t reduce_chunks = {.image = &chg_fold_chunks_image, .name = "chg_reduce_chunks"};
 
@@ -24,13 +23,15 @@ typedef struct {
   void *value;
   index_place_t index;
   bool is_queued;
-  uint64_t blocks, arrived;
-  partial_t so_far;
+  uint64_t blocks;
+  parts_t parts;
 } reduction_t;
 
 static status_t take_posts(call_t *call, reduction_t *reduction) {
-  return chg_call_posts(call, reduction->blocks * reduction->job.posts_per_block,
-                        !reduction->is_queued, &reduction->job.posts);
+  look_back_t *look_back = &reduction->job.look_back;
+  look_back->tag = PARTIAL_TAG;
+  return chg_call_posts(call, reduction->blocks * PARTIAL_WORDS, !reduction->is_queued,
+                        &look_back->posts);
 }
 
 status_t chg_queue_chunk_folds(call_t *call, const reduce_job_t *job) {
@@ -40,43 +41,59 @@ status_t chg_queue_chunk_folds(call_t *call, const reduce_job_t *job) {
 
 static status_t queue_on_host(call_t *call, reduction_t *reduction) {
   reduce_job_t *job = &reduction->job;
-  job->chunk = chg_chunk_length(job->n, job->fold.element.width, MOST_BLOCKS);
+  job->chunk = chg_chunk_length(MAX(job->n, 1), job->fold.element.width, MOST_BLOCKS);
   reduction->blocks = divide_up(job->n, job->chunk);
   TRY(take_posts(call, reduction));
-  return chg_queue_chunk_folds(call, job);
+  if (job->n)
+    TRY(chg_queue_chunk_folds(call, job));
+  return reduction->is_queued ? chg_call_launch(call, &finish, (geometry_t){1, 1, 0}, job)
+                              : CHPL_GPU_OK;
 }
 
-/* Small blocks end sooner, and large ones leave the host fewer posts. */
+/* Small blocks end sooner, and large ones leave fewer posts. */
+status_t chg_reduction_geometry(call_t *call, builtin_t *kernel, uint64_t threads,
+                                geometry_t *geometry) {
+  binding_t *binding;
+  TRY(chg_builtin_bind(kernel, call->queue->device, &binding));
+  uint32_t multiprocessors = call->queue->device->info.multiprocessors, block = FEWEST_THREADS;
+  while (2 * block <= MIN(MOST_REDUCE_THREADS, binding->info.max_block_threads) &&
+         threads > (uint64_t)block * multiprocessors)
+    block *= 2;
+  uint64_t most = MIN(multiprocessors, MIN(block, MOST_BLOCKS));
+  *geometry = (geometry_t){MIN(divide_up(MAX(threads, 1), block), most), block, 0};
+  return CHPL_GPU_OK;
+}
+
 static status_t queue_on_gpu(call_t *call, reduction_t *reduction) {
   reduce_job_t *job = &reduction->job;
-  task_queue_t *queue = call->queue;
-  binding_t *binding;
-  TRY(chg_builtin_bind(&reduce_blocks, queue->device, &binding));
-  uint32_t multiprocessors = queue->device->info.multiprocessors, threads = FEWEST_THREADS;
-  uint64_t wanted = divide_up(job->n * job->fold.element.width, REDUCE_VECTORS * VECTOR_BYTES);
-  while (2 * threads <= MIN(MOST_THREADS, binding->info.max_block_threads) &&
-         wanted > (uint64_t)threads * multiprocessors)
-    threads *= 2;
-  reduction->blocks = MIN(divide_up(wanted, threads),
-                          MIN(BLOCKS_PER_MULTIPROCESSOR * multiprocessors, MOST_BLOCKS));
-  job->follows_work = !reduction->is_queued &&
-                      (queue->stream->is_exposed || !chg_known_done(chg_queue_last(queue)));
+  uint64_t threads = divide_up(job->n * job->fold.element.width, REDUCE_VECTORS * VECTOR_BYTES);
+  geometry_t geometry;
+  TRY(chg_reduction_geometry(call, &reduce_blocks, threads, &geometry));
+  if (reduction->is_queued)
+    return chg_launch_looking_back(call, &reduce_blocks, geometry, PARTIAL_WORDS, &job->look_back,
+                                   job);
+  job->follows_work =
+      call->queue->stream->is_exposed || !chg_known_done(chg_queue_last(call->queue));
+  reduction->blocks = geometry.blocks;
   TRY(take_posts(call, reduction));
-  return chg_call_launch(call, &reduce_blocks, (geometry_t){reduction->blocks, threads, 0}, job);
+  return chg_call_launch(call, &reduce_blocks, geometry, job);
 }
 
-/* Folds the parts that have come, in the order of their blocks. */
+static status_t open_and_queue(call_t *call, reduction_t *reduction) {
+  TRY(chg_call_open(call, "reduce"));
+  reduction->job.data = call->reached[0];
+  reduction->job.value = call->reached[1];
+  reduction->job.index = call->reached[2];
+  return (chg_runtime.backend->runs_on_host ? queue_on_host : queue_on_gpu)(call, reduction);
+}
+
 static bool fold_arrivals(void *context) {
   reduction_t *reduction = context;
   const reduce_job_t *job = &reduction->job;
-  for (; reduction->arrived < reduction->blocks; reduction->arrived++) {
-    partial_t part;
-    if (!read_part(job->posts, job->posts_per_block, reduction->arrived, &part))
-      return false;
-    reduction->so_far = merge(job->fold, reduction->so_far, part);
-  }
+  if (!take_parts(job->fold, job->look_back.posts, reduction->blocks, &reduction->parts))
+    return false;
   /* Makes the posts order what follows, as a fence would. */
-  (void)__atomic_load_n(&job->posts->words[0], __ATOMIC_ACQUIRE);
+  (void)__atomic_load_n(&job->look_back.posts->words[0], __ATOMIC_ACQUIRE);
   return true;
 }
 
@@ -91,9 +108,7 @@ static status_t check_outputs(const reduction_t *reduction) {
 
 static status_t run(call_t *call, reduction_t *reduction) {
   bool on_host = chg_runtime.backend->runs_on_host;
-  TRY(chg_call_open(call, "reduce"));
-  reduction->job.data = call->reached[0];
-  TRY(on_host ? queue_on_host(call, reduction) : queue_on_gpu(call, reduction));
+  TRY(open_and_queue(call, reduction));
   chg_call_end_timing(call, CHPL_GPU_OK);
   /* Only now: the driver is slow to answer about a host address, and the kernel hides that. */
   status_t outputs = check_outputs(reduction);
@@ -113,14 +128,7 @@ static status_t run_queued(call_t *call, reduction_t *reduction) {
   call->operands[2] = (operand_t){
       "the reduction's index", reduction->index.address, 1, index_size, index_size, OPERAND_RESULT};
   call->operand_count = 3;
-  TRY(chg_call_open(call, "reduce"));
-  reduction->job.data = call->reached[0];
-  if (job->n)
-    TRY(chg_runtime.backend->runs_on_host ? queue_on_host(call, reduction)
-                                          : queue_on_gpu(call, reduction));
-  TRY(chg_call_launch(call, &finish, (geometry_t){1, 1, 0},
-                      &(finish_job_t){job->fold, job->posts, reduction->blocks, call->reached[1],
-                                      call->reached[2], index_size}));
+  TRY(open_and_queue(call, reduction));
   return chg_call_deliver(call);
 }
 
@@ -131,10 +139,10 @@ status_t chg_reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, const 
   TRY(chg_fold_of(op, type, &fold));
   bool with_place = index.address && (op == CHPL_GPU_OP_MIN || op == CHPL_GPU_OP_MAX);
   /* If nothing is less than the identity, every element equals it, so the first place is right. */
-  reduction_t reduction = {.job = {.fold = fold, .n = n, .posts_per_block = with_place ? 2 : 1},
-                           .value = value,
-                           .index = with_place ? index : (index_place_t){0},
-                           .so_far = {fold.identity, 0}};
+  reduction_t reduction = {
+      .job = {.fold = fold, .n = n, .index_size = with_place ? (uint32_t)index.size : 0},
+      .value = value,
+      .index = with_place ? index : (index_place_t){0}};
   uint32_t width = fold.element.width;
   call_t call = {
       task, .operand_count = 1, {{"the reduction's input", data, n, width, width, OPERAND_INPUT}}};
@@ -150,9 +158,10 @@ status_t chg_reduce(task_t *task, chpl_gpu_op_t op, chpl_gpu_type_t type, const 
     TRY(chg_task_wait_in_order(task));
   }
   TRY(chg_reports_collect(task));
-  uint64_t bits = outcome_of(fold, reduction.so_far.term);
+  partial_t whole = whole_of(fold, &reduction.parts);
+  uint64_t bits = outcome_of(fold, whole.term);
   memcpy(value, &bits, width);
-  int64_t place = n ? (int64_t)reduction.so_far.place : -1;
+  int64_t place = n ? (int64_t)whole.place : -1;
   if (with_place)
     memcpy(index.address, &place, index.size);
   return CHPL_GPU_OK;

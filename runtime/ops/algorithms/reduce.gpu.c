@@ -1,8 +1,25 @@
-/* Reductions on a GPU. Each block posts its part to the host, which folds the parts: that is sooner
- * than a last block could, and needs no atomic and no device memory. */
-#include "runtime/ops/algorithms/device.h"
+/* Reductions of the built-in operations on a GPU. These commute, so threads take vectors in turn.
+ */
+#include "runtime/ops/algorithms/fold.h"
 
-enum { MOST_WARPS = 1024 / SMALLEST_WARP };
+typedef reduce_job_t job_t;
+#define TERM_ROOM PARTIAL_WORDS
+#define MAY_HALT false
+#include "runtime/ops/algorithms/reduce.h"
+
+SPECIALISED uint32_t term_words(void) {
+  return PARTIAL_WORDS;
+}
+
+SPECIALISED term_t identity_of(const job_t *job) {
+  return (term_t){{job->fold.identity, 0}};
+}
+
+SPECIALISED term_t joined(const job_t *job, term_t left, term_t right) {
+  partial_t both = merge(job->fold, (partial_t){left.words[0], left.words[1]},
+                         (partial_t){right.words[0], right.words[1]});
+  return (term_t){{both.term, both.place}};
+}
 
 SPECIALISED void take(fold_t fold, partial_t *partial, uint64_t bits, uint64_t place) {
   uint64_t term = term_of(fold, bits);
@@ -12,7 +29,7 @@ SPECIALISED void take(fold_t fold, partial_t *partial, uint64_t bits, uint64_t p
 }
 
 /* A thread takes the same elements in the same order however they are aligned. */
-SPECIALISED partial_t fold_share(fold_t fold, const void *data, uint64_t n) {
+SPECIALISED partial_t fold_vectors(fold_t fold, const void *data, uint64_t n) {
   const uint32_t width = fold.element.width, per_vector = VECTOR_BYTES / width;
   uint32_t stride = chpl_gpu_getGridDimX() * chpl_gpu_getBlockDimX();
   uint64_t next = (uint64_t)chpl_gpu_global_id(), whole = fits_vectors(data) ? n / per_vector : 0;
@@ -40,37 +57,20 @@ SPECIALISED partial_t fold_share(fold_t fold, const void *data, uint64_t n) {
   return partial;
 }
 
-/* Every lane gets the outcome. */
-static inline partial_t merge_warp(fold_t fold, partial_t mine, bool with_place) {
-  ROLLED for (uint32_t step = 1; step < chpl_gpu_warp_size(); step *= 2) {
-    partial_t other = {chpl_gpu_shuffle_xor(mine.term, step), 0};
-    if (with_place)
-      other.place = chpl_gpu_shuffle_xor(mine.place, step);
-    mine = merge(fold, mine, other);
-  }
-  return mine;
+SPECIALISED term_t fold_share(const job_t *job) {
+  partial_t partial;
+  WITH_FIXED_FOLD(job->fold, partial = fold_vectors(fixed, job->data, job->n))
+  return scan_warp(job, (term_t){{partial.term, partial.place}});
 }
 
-CHPL_GPU_KERNEL void chg_reduce_blocks(reduce_job_t job) {
-  static CHPL_GPU_SHARED partial_t of_warps[MOST_WARPS];
-  uint32_t warps = chpl_gpu_getBlockDimX() / chpl_gpu_warp_size(), lane = lane_index();
+SPECIALISED void emit_total(const job_t *job, term_t total) {
+  store_outcome(job, (partial_t){total.words[0], total.words[1]});
+}
+
+CHPL_GPU_KERNEL CHPL_GPU_MAX_THREADS(MOST_REDUCE_THREADS) void chg_reduce_blocks(job_t job) {
+  __builtin_assume(job.fold.element.width >= 1 && job.fold.element.width <= sizeof(uint64_t));
   /* What earlier work wrote must reach the host before the posts do. */
   if (job.follows_work && chpl_gpu_global_id() == 0)
     chpl_gpu_fence_system();
-
-  partial_t partial;
-  bool with_place = job.posts_per_block == 2;
-  WITH_FIXED_FOLD(job.fold, partial = fold_share(fixed, job.data, job.n))
-  partial = merge_warp(job.fold, partial, with_place);
-  if (lane == 0)
-    of_warps[warp_index()] = partial;
-  chpl_gpu_force_sync();
-  if (warp_index() != 0)
-    return;
-  partial = lane < warps ? of_warps[lane] : (partial_t){job.fold.identity, 0};
-  partial = merge_warp(job.fold, partial, with_place);
-  /* A word for each lane makes one write to the host. */
-  if (lane < 2 * job.posts_per_block)
-    post_half(&job.posts[chpl_gpu_getBlockIdxX() * job.posts_per_block + lane / 2], lane % 2,
-              PARTIAL_TAG, lane < 2 ? partial.term : partial.place);
+  reduce_blocks(&job);
 }

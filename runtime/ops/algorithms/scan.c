@@ -1,19 +1,27 @@
 /* The scans: one launch on a GPU, and two on the host's cores. */
 #include "runtime/ops/algorithms/algorithms.h"
 
-enum { COUNTER_BYTES = 512 /* keeps the posts on whole cache lines */ };
+enum {
+  COUNTER_BYTES = 512,          /* keeps the posts on whole cache lines */
+  LEAST_STATE_BYTES = 64 << 10, /* enough for any reduction, since growing waits */
+};
 
 extern chpl_gpu_image_t *chg_scan_image, *chg_fold_chunks_image;
 static builtin_t scan_tiles = {.image = &chg_scan_image, .name = "chg_scan_tiles"};
+static builtin_t sum_tiles[2][2] = {[FOLD_ADD] = {{&chg_scan_image, "chg_scan_int32", NULL},
+                                                  {&chg_scan_image, "chg_scan_int64", NULL}},
+                                    [FOLD_ADD_REAL] = {{&chg_scan_image, "chg_scan_float", NULL},
+                                                       {&chg_scan_image, "chg_scan_double", NULL}}};
 static builtin_t scan_chunks = {.image = &chg_fold_chunks_image, .name = "chg_scan_chunks"};
 
 static status_t queue_on_host(call_t *call, scan_job_t *job) {
   job->chunk = chg_chunk_length(job->n, job->fold.element.width, MOST_CHUNKS);
   uint64_t chunks = divide_up(job->n, job->chunk);
   if (chunks > 1) {
-    TRY(chg_call_posts(call, chunks, !call->task->recording, &job->look_back.posts));
+    TRY(chg_call_posts(call, chunks * PARTIAL_WORDS, !call->task->recording,
+                       &job->look_back.posts));
     TRY(chg_queue_chunk_folds(call, &(reduce_job_t){job->fold, job->in, (chunks - 1) * job->chunk,
-                                                    job->look_back.posts, 1, .chunk = job->chunk}));
+                                                    job->look_back, .chunk = job->chunk}));
   }
   return chg_call_launch(call, &scan_chunks, (geometry_t){chunks, 1, 0}, job);
 }
@@ -34,14 +42,14 @@ static status_t prepare_look_back(call_t *call, uint64_t tiles, uint32_t words,
                                   look_back_t *look_back) {
   size_t size = COUNTER_BYTES;
   for (uint64_t last = tiles - 1; last; last >>= SCAN_FAN_BITS)
-    size += round_up(last + 1, SCAN_FAN) * words * sizeof(post_t);
+    size += round_up(last + 1, SCAN_FAN) * post_stride(words) * sizeof(post_t);
   char *bytes;
   if (call->task->recording) { /* each replay has the same tag */
     TRY(chg_call_scratch(call, size, &bytes));
     TRY(chg_submit(call->queue, SET_COMMAND(bytes, 0, size)));
     look_back->tag = 1;
   } else {
-    TRY(take_tag(call->queue, size, &look_back->tag));
+    TRY(take_tag(call->queue, MAX(size, LEAST_STATE_BYTES), &look_back->tag));
     bytes = call->queue->look_back.bytes;
   }
   look_back->next_tile = (void *)bytes;
@@ -60,9 +68,11 @@ status_t chg_launch_looking_back(call_t *call, builtin_t *kernel, geometry_t geo
 }
 
 static status_t queue_on_gpu(call_t *call, scan_job_t *job) {
-  geometry_t geometry = {divide_up(job->n * job->fold.element.width, SCAN_TILE_BYTES), SCAN_THREADS,
-                         0};
-  return chg_launch_looking_back(call, &scan_tiles, geometry, 1, &job->look_back, job);
+  const uint32_t bytes = SCAN_THREADS * RUN_BYTES, width = job->fold.element.width;
+  bool is_wide_sum = job->fold.kind <= FOLD_ADD_REAL && width >= 4;
+  builtin_t *kernel = is_wide_sum ? &sum_tiles[job->fold.kind][width == 8] : &scan_tiles;
+  geometry_t geometry = {divide_up(job->n * width, bytes), SCAN_THREADS, bytes};
+  return chg_launch_looking_back(call, kernel, geometry, 1, &job->look_back, job);
 }
 
 static status_t run(call_t *call, scan_job_t *job) {

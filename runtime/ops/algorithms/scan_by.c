@@ -1,16 +1,16 @@
-/* Reductions and scans with a program's operator, and selections. Each is one scan. */
+/* Reductions and scans with a program's operator, and selections. */
 #include "runtime/ops/algorithms/operators.h"
 
 enum { IN, OUT, FLAGS, TOTAL };
 
 extern chpl_gpu_image_t *chg_select_image, *chg_finish_image;
-static scan_kernels_t select_by_flags = {{&chg_select_image, "chg_scan_by_tiles", NULL},
-                                         {&chg_select_image, "chg_fold_by_chunks", NULL},
-                                         {&chg_select_image, "chg_scan_by_chunks", NULL}};
+static builtin_t select_by_flags[] = {{&chg_select_image, "chg_scan_by_tiles", NULL},
+                                      {&chg_select_image, "chg_fold_by_chunks", NULL},
+                                      {&chg_select_image, "chg_scan_by_chunks", NULL}};
 static builtin_t mark_heads = {.image = &chg_finish_image, .name = "chg_mark_heads"};
 static builtin_t take_ends = {.image = &chg_finish_image, .name = "chg_take_segment_ends"};
 
-static status_t queue_on_host(call_t *call, scan_kernels_t *kernels, uint32_t words,
+static status_t queue_on_host(call_t *call, builtin_t *kernels, uint32_t words,
                               scan_by_job_t *job) {
   job->chunk = chg_chunk_length(MAX(job->n, 1), sizeof(uint64_t), MOST_CHUNKS);
   uint64_t chunks = divide_up(job->n, job->chunk), folded = chunks - (job->out && chunks);
@@ -18,27 +18,29 @@ static status_t queue_on_host(call_t *call, scan_kernels_t *kernels, uint32_t wo
     char *totals;
     TRY(chg_call_scratch(call, MOST_CHUNKS * sizeof(uint64_t) * words, &totals));
     job->chunk_totals = (void *)totals;
-    TRY(chg_call_launch(call, &kernels->fold_chunks, (geometry_t){folded, 1, 0}, job));
+    TRY(chg_call_launch(call, &kernels[FOLD_CHUNKS], (geometry_t){folded, 1, 0}, job));
   }
-  return chg_call_launch(call, &kernels->scan_chunks, (geometry_t){job->out ? folded + 1 : 1, 1, 0},
+  return chg_call_launch(call, &kernels[SCAN_CHUNKS], (geometry_t){job->out ? folded + 1 : 1, 1, 0},
                          job);
 }
 
-static status_t queue_scan(call_t *call, scan_kernels_t *kernels, uint32_t words,
-                           scan_by_job_t *job) {
+static geometry_t tiles_of(const scan_by_job_t *job, uint32_t size, bool has_flags) {
+  uint32_t length = run_length(size, has_flags) * SCAN_THREADS;
+  return (geometry_t){MAX(divide_up(job->n, length), 1), SCAN_THREADS, length * (size + has_flags)};
+}
+
+static status_t queue_fold(call_t *call, const chpl_gpu_operator_t *op, scan_by_job_t *job) {
+  uint32_t words = (uint32_t)divide_up(op->size, sizeof(uint64_t)) + (job->flags != NULL);
+  builtin_t *kernels = call->operator_kernels,
+            *kernel = &kernels[job->total ? REDUCE_BLOCKS : SCAN_TILES];
   if (!job->n && !job->total)
     return CHPL_GPU_OK;
   if (chg_runtime.backend->runs_on_host)
     return queue_on_host(call, kernels, words, job);
-  uint32_t tile = run_length(words) * SCAN_THREADS;
-  geometry_t geometry = {MAX(divide_up(job->n, tile), 1), SCAN_THREADS,
-                         (tile + 1) * words * (uint32_t)sizeof(uint64_t)};
-  return chg_launch_looking_back(call, &kernels->tiles, geometry, words, &job->look_back, job);
-}
-
-static status_t queue_fold(call_t *call, const chpl_gpu_operator_t *op, scan_by_job_t *job) {
-  uint64_t words = divide_up(op->size, sizeof(uint64_t)) + (job->flags != NULL);
-  return queue_scan(call, call->operator_kernels, (uint32_t)words, job);
+  geometry_t geometry = tiles_of(job, (uint32_t)op->size, job->flags);
+  if (job->total)
+    TRY(chg_reduction_geometry(call, kernel, divide_up(job->n, reduced_rows(op->size)), &geometry));
+  return chg_launch_looking_back(call, kernel, geometry, words, &job->look_back, job);
 }
 
 static status_t open_call(call_t *call, const char *name, scan_by_job_t *job) {
@@ -173,7 +175,11 @@ static status_t run_selection(call_t *call, const chpl_gpu_operator_t *op, scan_
   if (op)
     TRY(chg_operator_take(call, op, FOR_SELECT));
   TRY(chg_call_keep_apart(call, &job->in, job->out, job->n * job->size));
-  TRY(queue_scan(call, op ? call->operator_kernels : &select_by_flags, 1, job));
+  builtin_t *kernels = op ? call->operator_kernels : select_by_flags;
+  geometry_t geometry = tiles_of(job, size_in_tile(job->size), !op);
+  TRY(chg_runtime.backend->runs_on_host
+          ? queue_on_host(call, kernels, 1, job)
+          : chg_launch_looking_back(call, &kernels[SCAN_TILES], geometry, 1, &job->look_back, job));
   return chg_call_deliver(call);
 }
 

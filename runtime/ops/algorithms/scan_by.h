@@ -1,5 +1,5 @@
-/* The kernels of a scan whose terms come from a function and go to one. The includer defines what
- * look_back.h asks for, and the four functions that are declared here. */
+/* Scans on the host's cores, whose terms come from a function and go to one. The includer defines
+ * what look_back.h asks for, and the four functions that are declared here. */
 #ifndef CHG_SCAN_BY_H
 #define CHG_SCAN_BY_H
 
@@ -15,55 +15,6 @@ SPECIALISED term_t fetch(const job_t *job, uint64_t i);
 /* Gets the folds of the terms before term `i`, and through it. */
 SPECIALISED void emit(const job_t *job, uint64_t i, term_t before, term_t through);
 SPECIALISED void emit_total(const job_t *job, term_t total);
-
-/* Slot 0 has the fold of the earlier tiles, and slot i + 1 the tile's term i. */
-CHPL_GPU_KERNEL void chg_scan_by_tiles(job_t job) {
-  if (!may_run_on(false))
-    return;
-  const uint32_t run = run_length(term_words()), slots = run * SCAN_THREADS + 1;
-  uint32_t tile = take_tile(job.look_back.next_tile), thread = chpl_gpu_getThreadIdxX();
-  uint64_t *terms = chpl_gpu_dynamic_shared(), first = (uint64_t)tile * (slots - 1) + thread;
-  /* A thread that halts must leave the others no junk to give to the program's operator. */
-  UNROLLED for (uint32_t k = 0; k < (MAY_HALT ? run : 0); k++) {
-    store_term(terms, slots, 1 + k * SCAN_THREADS + thread, identity_of(&job));
-  }
-  term_t fetched[ELEMENT_WORDS];
-  UNROLLED for (uint32_t k = 0; k < run; k++) {
-    uint64_t i = first + k * SCAN_THREADS;
-    fetched[k] = i < job.n ? fetch(&job, i) : identity_of(&job);
-  }
-  UNROLLED for (uint32_t k = 0; k < run; k++) {
-    store_term(terms, slots, 1 + k * SCAN_THREADS + thread, fetched[k]);
-  }
-  chpl_gpu_force_sync();
-
-  uint32_t start = 1 + thread * run;
-  term_t own = load_term(terms, slots, start);
-  ROLLED for (uint32_t k = 1; k < run; k++) {
-    own = joined(&job, own, load_term(terms, slots, start + k));
-  }
-  term_t running = before_thread(&job, tile, own);
-  if (job.total && tile + 1 == chpl_gpu_getGridDimX() && thread + 1 == SCAN_THREADS)
-    emit_total(&job, joined(&job, running, own));
-  if (!job.out)
-    return;
-
-  if (thread == 0)
-    store_term(terms, slots, 0, running);
-  ROLLED for (uint32_t k = 0; k < run; k++) {
-    running = joined(&job, running, load_term(terms, slots, start + k));
-    store_term(terms, slots, start + k, running);
-  }
-  chpl_gpu_force_sync();
-  UNROLLED for (uint32_t k = 0; k < run; k++) {
-    uint32_t slot = k * SCAN_THREADS + thread;
-    if (first + k * SCAN_THREADS < job.n)
-      emit(&job, first + k * SCAN_THREADS, load_term(terms, slots, slot),
-           load_term(terms, slots, slot + 1));
-  }
-}
-
-/* ---- On the host's cores ---- */
 
 CHPL_GPU_KERNEL void chg_fold_by_chunks(job_t job) {
   if (!may_run_on(true))

@@ -73,7 +73,7 @@ CHPL_GPU_KERNEL void chg_sort_count(count_job_t job) {
   WITH_FIXED_WIDTH(job.key, count_share(fixed, job, counters))
   chpl_gpu_fence();
   chpl_gpu_force_sync();
-  if (take_tile(&job.tables->next_tile) + 1 < chpl_gpu_getGridDimX())
+  if (take_turn(&job.tables->next_tile) + 1 < chpl_gpu_getGridDimX())
     return;
   chpl_gpu_fence();
   if (warp_index() < job.key.width)
@@ -215,9 +215,7 @@ static inline uint32_t take_place(uint32_t digit, uint32_t all_ones) {
     high &= is_clear ? (uint32_t)(votes >> 32) : all_ones - (uint32_t)(votes >> 32);
   }
   uint64_t peers = (uint64_t)high << 32 | low;
-  uint64_t earlier = peers & ((UINT64_C(1) << lane_index()) - 1);
-  uint32_t place = *cursor + (uint32_t)(__builtin_popcount((uint32_t)earlier) +
-                                        __builtin_popcount((uint32_t)(earlier >> 32)));
+  uint32_t place = *cursor + count_lanes(peers & earlier_lanes());
   chpl_gpu_force_warp_sync(EVERY_LANE);
   if ((high ? peers >> lane_index() : low >> lane_index()) == 1) /* the last of them */
     *cursor = (uint16_t)(place + 1);
@@ -273,13 +271,37 @@ SPECIALISED void move_values(shape_t shape, sort_job_t job, tile_t tile, uint32_
   }
 }
 
+/* For values that fit where the keys were, once those have gone. They come and go in runs. */
+SPECIALISED void stage_values(shape_t shape, sort_job_t job, tile_t tile, uint32_t width) {
+  const uint32_t thread = chpl_gpu_getThreadIdxX();
+  const char *from = (const char *)job.values_in + (tile.first + thread) * width;
+  uint64_t values[NARROW_KEYS_PER_THREAD];
+  uint32_t digits[NARROW_KEYS_PER_THREAD / 4] = {0};
+  UNROLLED for (uint32_t k = 0; k < shape.keys_per_thread; k++) {
+    values[k] = load_bits(from, k * SORT_THREADS, width);
+  }
+  /* Only this thread has read these keys. */
+  UNROLLED for (uint32_t k = 0; k < shape.keys_per_thread; k++) {
+    uint32_t place = k * SORT_THREADS + thread;
+    digits[k / 4] |= digit_in(shape, load_bits(tile.keys, place, shape.word), job.pass)
+                     << k % 4 * DIGIT_BITS;
+    store_bits(tile.keys, place, shape.word, values[k]);
+  }
+  chpl_gpu_force_sync();
+  UNROLLED for (uint32_t k = 0; k < shape.keys_per_thread; k++) {
+    uint64_t value = load_bits(tile.keys, tile.origins[k * SORT_THREADS + thread], shape.word);
+    char *to = (char *)job.values_out + thread * width;
+    store_bits(to + shifts[digit_of(digits[k / 4], k % 4)] * width, k * SORT_THREADS, width, value);
+  }
+}
+
 SPECIALISED void sort_tile(shape_t shape, tile_sort_job_t job) {
   const sort_job_t sort = job.sort;
   const uint32_t thread = chpl_gpu_getThreadIdxX(), size = shape.keys_per_thread * SORT_THREADS;
   const uint32_t width = shape.word == 8 ? 8 : sort.key.width;
   for (uint32_t k = 0; k < DIGITS / chpl_gpu_warp_size(); k++)
     counts_of(warp_index())[k * chpl_gpu_warp_size() + lane_index()] = 0;
-  tile_t tile = {.index = take_tile(job.next_tile), .keys = chpl_gpu_dynamic_shared()};
+  tile_t tile = {.index = take_turn(job.next_tile), .keys = chpl_gpu_dynamic_shared()};
   tile.origins = (void *)((char *)tile.keys + size * shape.word);
   tile.first = (uint64_t)tile.index * size;
   tile.count = sort.n - tile.first < size ? (uint32_t)(sort.n - tile.first) : size;
@@ -319,7 +341,9 @@ SPECIALISED void sort_tile(shape_t shape, tile_sort_job_t job) {
     store_keys(shape, with_width(sort.key, 2), sort, tile);
   else
     store_keys(shape, with_width(sort.key, 1), sort, tile);
-  if (sort.value_width == 8)
+  if (sort.value_width == shape.word && tile.count == size)
+    stage_values(shape, sort, tile, shape.word);
+  else if (sort.value_width == 8)
     move_values(shape, sort, tile, 8);
   else if (sort.value_width == 4)
     move_values(shape, sort, tile, 4);

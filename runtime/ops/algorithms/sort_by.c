@@ -1,34 +1,34 @@
 /* chpl_gpu_sort_by: one launch that sorts tiles, and one for each round of merging. */
 #include "runtime/ops/algorithms/operators.h"
 
-enum { TILE_BYTES = 16 << 10, GPU_THREADS = 256, MOST_PER_THREAD = 15 };
-
-/* A tile has two buffers. On a GPU, an odd share starts neighbouring threads in different banks. */
-static geometry_t geometry_for(size_t size, merge_job_t *job) {
-  bool on_host = chg_runtime.backend->runs_on_host;
-  uint32_t threads = on_host ? 1 : size * GPU_THREADS > TILE_BYTES ? GPU_THREADS / 2 : GPU_THREADS;
-  job->per_thread = TILE_BYTES / size / threads;
-  if (!on_host)
-    job->per_thread = (MIN(job->per_thread, MOST_PER_THREAD) - 1) | 1;
-  uint64_t tile = job->per_thread * threads;
-  return (geometry_t){divide_up(job->n, tile), threads, (uint32_t)(2 * tile * size)};
-}
+enum { MOST_SEARCHING_TILES = 32 /* for each multiprocessor; with more, one launch searches */ };
 
 /* The launches write the spare array and the output in turn, and end with the output. */
-static status_t queue_rounds(call_t *call, builtin_t *kernel, size_t size, merge_job_t *job) {
-  geometry_t geometry = geometry_for(size, job);
+static status_t queue_rounds(call_t *call, uint32_t size, merge_job_t *job) {
+  builtin_t *kernels = call->operator_kernels;
+  bool on_host = chg_runtime.backend->runs_on_host;
+  uint32_t tile = merged_per_block(size, on_host);
+  uint64_t tiles = divide_up(job->n, tile);
+  geometry_t geometry = on_host ? (geometry_t){tiles, 1, 2 * HOST_TILE_BYTES}
+                                : (geometry_t){tiles, MERGE_THREADS, (tile + 1) * size};
   unsigned merges = 0;
-  while (geometry.blocks > UINT64_C(1) << merges)
+  while (tiles > UINT64_C(1) << merges)
     merges++;
-  char *arrays[] = {call->reached[1], NULL};
+  char *arrays[] = {call->reached[1], NULL}, *splits = NULL;
   if (merges)
     TRY(chg_call_scratch(call, job->n * size, &arrays[1]));
+  if (!on_host && tiles > MOST_SEARCHING_TILES * call->queue->device->info.multiprocessors)
+    TRY(chg_call_scratch(call, tiles * sizeof *job->splits, &splits));
+  job->splits = (void *)splits;
   job->in = call->reached[0];
   for (unsigned round = 0; round <= merges && job->n; round++) {
     job->out = arrays[(merges - round) % 2];
-    TRY(chg_call_launch(call, kernel, geometry, job));
+    if (round && splits)
+      TRY(chg_builtin_launch(call->queue, &kernels[FIND_SPLITS], tiles, (const void *[]){job},
+                             false));
+    TRY(chg_call_launch(call, &kernels[round ? MERGE_TILES : SORT_TILES], geometry, job));
     job->in = job->out;
-    job->sorted = job->per_thread * geometry.threads << round;
+    job->run_tiles = UINT64_C(1) << round;
   }
   return CHPL_GPU_OK;
 }
@@ -36,7 +36,7 @@ static status_t queue_rounds(call_t *call, builtin_t *kernel, size_t size, merge
 static status_t run(call_t *call, const chpl_gpu_operator_t *op, merge_job_t *job) {
   TRY(chg_call_open(call, "sort"));
   TRY(chg_operator_take(call, op, FOR_SORT));
-  TRY(queue_rounds(call, &call->operator_kernels->tiles, op->size, job));
+  TRY(queue_rounds(call, (uint32_t)op->size, job));
   return chg_call_deliver(call);
 }
 

@@ -14,6 +14,16 @@ TEST(a_reduction_to_device_memory_has_the_hosts_bits) {
     assert_ok(chpl_gpu_reduce(op, type, data, n, result, (int64_t *)result + 1, HERE));
     assert_memory_equal(fetch(result, sizeof wanted), wanted, sizeof wanted);
   }
+  /* These sums are finite, and each order of the blocks' parts rounds them differently. */
+  for (size_t n = 30011; n < 300000; n *= 3) {
+    float *numbers = host_memory(n * sizeof *numbers), sum;
+    for (size_t i = 0; i < n; i++)
+      numbers[i] = (float)random_below(1 << 24) - 0x1p23F;
+    const void *data = array_of(numbers, n * sizeof *numbers);
+    assert_ok(chpl_gpu_reduce(CHPL_GPU_OP_SUM, CHPL_GPU_TYPE_FLOAT, data, n, &sum, NULL, HERE));
+    assert_ok(chpl_gpu_reduce(CHPL_GPU_OP_SUM, CHPL_GPU_TYPE_FLOAT, data, n, result, NULL, HERE));
+    assert_memory_equal(fetch(result, sizeof sum), &sum, sizeof sum);
+  }
 }
 
 TEST(a_reduction_to_device_memory_does_not_wait) {

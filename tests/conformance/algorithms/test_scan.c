@@ -36,7 +36,7 @@ TEST(scans_over_many_blocks_agree_with_a_plain_loop) {
                       random_below(2));
 }
 
-/* The totals of a GPU's tiles have a second level from 1 MiB, and a third from 32. */
+/* The totals of a GPU's tiles have a second level from 1.4 MiB, and a third from 44. */
 static void check_long_sum(size_t n) {
   uint64_t *numbers = host_memory(n * sizeof *numbers), sum = 0;
   for (size_t i = 0; i < n; i++)
@@ -50,7 +50,7 @@ static void check_long_sum(size_t n) {
 }
 
 TEST(long_and_short_scans_can_follow_each_other) {
-  const size_t sizes[] = {9000, on_gpu_hardware() ? 9000001 : 270001, 9000, 140000};
+  const size_t sizes[] = {9000, on_gpu_hardware() ? 9000001 : 270001, 9000, 190000};
   for (size_t k = 0; k < COUNT(sizes); k++)
     check_long_sum(sizes[k]);
 }

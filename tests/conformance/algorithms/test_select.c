@@ -4,7 +4,7 @@
 #include "tests/conformance/algorithms/plain.h"
 
 TEST(selections_of_any_size_agree_with_a_plain_loop) {
-  const size_t sizes[] = {1, 4, 6, 8, 200}, lengths[] = {0, 1, 65, 3841, 20000};
+  const size_t sizes[] = {1, 4, 6, 8, 200}, lengths[] = {0, 1, 65, 4865, 20000};
   for (size_t k = 0; k < COUNT(sizes) * COUNT(lengths); k++) {
     size_t size = sizes[k % COUNT(sizes)], n = lengths[k / COUNT(sizes)] / (size > 8 ? 4 : 1);
     size_t kept = 0, one_in = 1 + random_below(4);

@@ -52,6 +52,7 @@ TEST(sorts_over_many_blocks_agree_with_a_plain_sort) {
   size_t scale = on_gpu_hardware() ? 40 : 1;
   check_random_sort(CHPL_GPU_TYPE_INT8, INPUT_ANY_BITS, scale * 66000, 4);
   check_random_sort(CHPL_GPU_TYPE_UINT32, INPUT_ANY_BITS, scale * 17000, 0);
+  check_random_sort(CHPL_GPU_TYPE_FLOAT, INPUT_TIES, scale * 10000, 4);
   check_random_sort(CHPL_GPU_TYPE_DOUBLE, INPUT_NOT_FINITE, scale * 9000, 8);
   check_random_sort(CHPL_GPU_TYPE_UINT16, INPUT_TIES, 5120, 4);
 }

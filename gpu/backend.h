@@ -80,7 +80,8 @@ typedef struct {
   uint32_t max_block_threads, static_shared;
   bool
       awaits_prior; /* it waits by itself for the kernel before it, so a graph may start it early */
-  bool params_known; /* whether the driver could tell; the rest lives as long as the module */
+  bool needs_own_node; /* in a graph, it cannot take the place of another function */
+  bool params_known;   /* whether the driver could tell; the rest lives as long as the module */
   uint32_t param_count;
   const code_param_t *params;
 } gpu_function_info_t;

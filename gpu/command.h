@@ -59,9 +59,10 @@ typedef struct {
   size_t offloaded_bytes;
   const struct fetch *fetch; /* what a kernel of ours is to bring back afterwards, or NULL */
   launch_origin_t origin;
-  bool needs_split; /* the grid is larger than the device takes in one launch */
-  bool will_wait;   /* the caller waits at once, so a signal is worth its cost */
-  bool has_sequel;  /* the same call submits another launch next, which this one may wait for */
+  bool needs_own_node; /* as the function has it */
+  bool needs_split;    /* the grid is larger than the device takes in one launch */
+  bool will_wait;      /* the caller waits at once, so a signal is worth its cost */
+  bool has_sequel;     /* the same call submits another launch next, which this one may wait for */
   /* For stream_cancel. The runtime's own kernels may not, since they keep state between runs. */
   bool may_be_cancelled;
 } launch_t;

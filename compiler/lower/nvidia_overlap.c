@@ -20,9 +20,23 @@ static bool names_cached_read(const char *text) {
   return false;
 }
 
-static bool reads_early(LLVMValueRef instruction, unsigned invariant) {
+static LLVMValueRef mark_of(LLVMValueRef load, const char *kind) {
+  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(load));
+  return LLVMGetMetadata(load, LLVMGetMDKindIDInContext(context, kind, (unsigned)strlen(kind)));
+}
+
+/* A type tag has three operands, and then a last one of 1 if it says that the memory is constant.
+ */
+static bool is_invariant(LLVMValueRef load) {
+  LLVMValueRef tag = mark_of(load, "tbaa");
+  unsigned count = tag ? LLVMGetMDNodeNumOperands(tag) : 0;
+  LLVMValueRef last = count > 3 ? LLVMGetOperand(tag, count - 1) : NULL;
+  return mark_of(load, "invariant.load") || (last && !LLVMIsNull(last));
+}
+
+static bool reads_early(LLVMValueRef instruction) {
   if (LLVMIsALoadInst(instruction))
-    return LLVMGetMetadata(instruction, invariant) != NULL;
+    return is_invariant(instruction);
   LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
   if (!callee || !LLVMIsAInlineAsm(callee))
     return chg_ir_is_intrinsic_call(instruction, "llvm.nvvm.") &&
@@ -43,12 +57,10 @@ static bool has_cached_parameter(LLVMValueRef entry) {
 }
 
 void chg_nvidia_flag_awaiting_kernels(const lower_module_t *module, LLVMModuleRef ir) {
-  static const char kind[] = "invariant.load";
-  unsigned invariant = LLVMGetMDKindIDInContext(LLVMGetModuleContext(ir), kind, sizeof kind - 1);
   value_map_t early = {0};
   EACH_FUNCTION(function, ir) {
     EACH_INSTRUCTION(instruction, function) {
-      if (!chg_map_get(&early, function) && reads_early(instruction, invariant)) {
+      if (!chg_map_get(&early, function) && reads_early(instruction)) {
         chg_ir_add_users(ir, function, &early);
         chg_map_put(&early, function, function);
       }

@@ -157,7 +157,13 @@ static CUresult prepare_function(const gpu_module_t *module, CUfunction function
   if (result == CUDA_SUCCESS && module->max_shared > shared)
     result = CU.FuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                  module->max_shared - shared);
-  *info = (gpu_function_info_t){.max_block_threads = (uint32_t)threads,
+  /* The size of a kernel's clusters is an attribute of its node, which an update does not set. */
+  int cluster_width = 0;
+  if (result == CUDA_SUCCESS && chg_cuda_devices[module->device].major >= 9)
+    result =
+        CU.FuncGetAttribute(&cluster_width, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, function);
+  *info = (gpu_function_info_t){.needs_own_node = cluster_width != 0,
+                                .max_block_threads = (uint32_t)threads,
                                 .static_shared = (uint32_t)shared};
   return result;
 }

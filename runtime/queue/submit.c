@@ -43,7 +43,10 @@ static inline status_t arrange_signal(task_queue_t *queue, const launch_state_t 
     signal.kind = COMMAND_SIGNAL;
     signal.signal.address = &queue->reports.mailbox->signal;
     signal.signal.value = queue->last;
-    TRY(chg_runtime.backend->submit(queue->stream->gpu, &signal));
+    /* The kernel is queued, and the driver's own wait serves if the signal is refused. */
+    status_t status = chg_runtime.backend->submit(queue->stream->gpu, &signal);
+    if (status != CHPL_GPU_OK)
+      return status == CHPL_GPU_ERR_DEVICE_LOST ? status : CHPL_GPU_OK;
   }
   queue->signalled = queue->last;
   return CHPL_GPU_OK;

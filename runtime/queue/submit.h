@@ -37,6 +37,7 @@ static inline command_t chg_launch_command(binding_t *binding, site_t site) {
                                                 .param_bytes = binding->param_bytes,
                                                 .awaits_prior = binding->info.awaits_prior,
                                                 .binding = binding,
+                                                .needs_own_node = binding->info.needs_own_node,
                                                 .kernel = binding->name,
                                                 .site = site}};
 }

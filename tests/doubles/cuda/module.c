@@ -68,7 +68,8 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
     *pi = (int)entry->kernel->static_shared;
   else if (attrib == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
     *pi = (int)entry->max_dynamic_shared;
-  else if (attrib == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+  else if (attrib == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES ||
+           attrib == CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH)
     *pi = 0;
   else if (attrib == CU_FUNC_ATTRIBUTE_NUM_REGS)
     *pi = REGISTERS / MAX_THREADS; /* the most with which any block fits */

@@ -234,6 +234,14 @@ static void the_stream_signals_the_end_of_a_launch_that_is_waited_for(void) {
   check_and_stop();
 }
 
+static void a_launch_succeeds_though_its_signal_is_refused(void) {
+  start();
+  DRIVER(gpu_double_refuse)("cuStreamWriteValue64_v2");
+  launch_many(3);
+  assert_int_equal(calls("cuStreamWriteValue64"), 3);
+  check_and_stop();
+}
+
 /* Gives how many kernels start early in a recording of two launches, then `last`. */
 static uint64_t count_early_starts(const char *last, void *second_argument) {
   uint64_t before = calls("cuGraphAddDependencies");
@@ -290,6 +298,7 @@ int main(int argc, char **argv) {
       ISOLATED(a_record_that_is_only_read_costs_no_other_call, .settings = DOUBLE),
       ISOLATED(any_other_record_shares_its_launchs_graph, .settings = GRAPHS),
       ISOLATED(the_stream_signals_the_end_of_a_launch_that_is_waited_for, .settings = DOUBLE),
+      ISOLATED(a_launch_succeeds_though_its_signal_is_refused, .settings = DOUBLE),
       ISOLATED(only_a_kernel_that_reads_no_cached_memory_starts_early, .settings = DOUBLE),
       ISOLATED(no_kernel_starts_early, .settings = DOUBLE "GPU_DOUBLE_CAPABILITY=80"),
   };

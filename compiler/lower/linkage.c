@@ -119,6 +119,26 @@ static bool are_passed_alike(LLVMValueRef a, LLVMValueRef b) {
   return true;
 }
 
+static bool is_written(LLVMValueRef address) {
+  for (LLVMUseRef use = LLVMGetFirstUse(address); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    LLVMOpcode opcode =
+        LLVMIsAConstantExpr(user) ? LLVMGetConstOpcode(user) : LLVMGetInstructionOpcode(user);
+    bool writes = opcode == LLVMStore || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg;
+    if (writes ? LLVMGetOperand(user, opcode == LLVMStore) == address
+               : (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast) && user != address &&
+                     is_written(user))
+      return true;
+  }
+  return false;
+}
+
+static bool is_real_for_integer(LLVMTypeRef real, LLVMTypeRef integer) {
+  return (LLVMGetTypeKind(real) == LLVMFloatTypeKind ||
+          LLVMGetTypeKind(real) == LLVMDoubleTypeKind) &&
+         LLVMGetTypeKind(integer) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(integer) > 8;
+}
+
 bool chg_check_agreement(LLVMValueRef declared, const char *user, LLVMValueRef defined,
                          const char *provider, lower_error_t *error) {
   LLVMModuleRef ir = LLVMGetGlobalParent(declared);
@@ -129,7 +149,10 @@ bool chg_check_agreement(LLVMValueRef declared, const char *user, LLVMValueRef d
                   ? are_alike(wanted, given)
                   : LLVMTypeIsSized(given) && (!LLVMTypeIsSized(wanted) ||
                                                chg_ir_size(ir, wanted) <= chg_ir_size(ir, given));
-  if (fits)
+  if (LLVMIsAGlobalVariable(defined) && LLVMIsGlobalConstant(defined) && is_written(declared))
+    return chg_refuse(error, "%s writes to '%s', which %s defines as a constant", user, name,
+                      provider);
+  if (fits && !is_real_for_integer(wanted, given) && !is_real_for_integer(given, wanted))
     return !LLVMIsAFunction(defined) || are_passed_alike(declared, defined) ||
            chg_refuse(error,
                       "%s declares '%s' with another convention or other byval parameters "

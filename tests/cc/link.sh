@@ -56,6 +56,11 @@ refuses "part.bc declares 'scale' as i64 \(i64\), but other.ll defines it as i64
   --link part.bc other.ll
 echo '@scale = global i64 0' >other.ll
 refuses "part.bc declares 'scale' as i64 \(i64\), but other.ll defines it as i64$" --link other.ll part.bc
+kernel counts.c <<<'extern int total; CHPL_GPU_KERNEL void k(void) { total++; }'
+kernel fixed.c <<<'const int total = 5;'
+refuses "counts.c writes to 'total', which fixed.c defines as a constant" --link counts.c fixed.c
+kernel real.c <<<'float total;'
+refuses "counts.c declares 'total' as i32, but real.c defines it as float" --link counts.c real.c
 echo 'define oops' >other.ll
 refuses 'other.ll: invalid IR' --link part.bc other.ll
 refuses 'out.ptx: --link takes C and LLVM IR' --link part.bc out.ptx

@@ -1,6 +1,7 @@
 /** @file
  * What kernels call. docs/kernels.md explains kernels, and lists the parts of the C library that
- * they have too.
+ * they have too. Those include the maths functions, `printf`, `snprintf`, `malloc` and `free`. The
+ * setting `CHPL_GPU_HEAP_SIZE` gives the heap's size, and `malloc` returns NULL when it is full.
  *
  * `chpl-gpu-cc` supplies every function here. A host compiler can parse the file, so that editors
  * and linters work on kernels, but cannot link what it makes of them.

@@ -296,8 +296,9 @@ typedef struct {
   /* Shows a warning. It may not yield. Default: a line on stderr. */
   void (*warn)(const char *message);
   /* Runs in a task whose request for `size` bytes is about to fail, with no lock held. It may free
-   * blocks, in either way, and destroy handles, but not queue work or wait for it; its calls raise
-   * nothing. True has the request tried again, at most 16 times; `attempt` counts from 0. */
+   * blocks and destroy handles, but not queue work or wait for it; its calls raise nothing. A block
+   * that it gives to chpl_gpu_mem_free_deferred is freed before the next try. True has the request
+   * tried again, at most 16 times; `attempt` counts from 0. */
   bool (*out_of_memory)(int device, size_t size, int attempt);
 } chpl_gpu_hooks_t;
 
@@ -465,6 +466,10 @@ typedef struct chpl_gpu_kernel chpl_gpu_kernel_t;
  * cubin, a fatbin, an AMD code object, an offload bundle, or a container from `chpl-gpu-cc`. The
  * runtime borrows them until `chpl_gpu_unregister_image`, so the caller must not change or free
  * them. The image is compiled and loaded later, at its first use on each device.
+ *
+ * An image of IR, such as one from `chpl-gpu-cc --arch ir`, may leave functions and variables
+ * undefined. At its first use they are found in the other registered images, as docs/linking.md
+ * explains.
  *
  * Raises `CHPL_GPU_ERR_BAD_IMAGE` if the bytes are damaged or in no known format. */
 chpl_gpu_image_t *chpl_gpu_register_image(const void *bytes, size_t size);
@@ -702,7 +707,10 @@ typedef enum {
 /** Allocates `size` bytes for the elements of an array, on the task's device. They are device
  * memory under the strategy `array_on_device`, and unified memory under `unified_memory`. They are
  * not cleared. With sync off, the block is ready for this task's work at once; call
- * `chpl_gpu_task_fence` before another task or library uses it. */
+ * `chpl_gpu_task_fence` before another task or library uses it.
+ *
+ * Like any allocation, it raises `CHPL_GPU_ERR_OUT_OF_MEMORY` if the device is full, or if the
+ * request would pass the setting `CHPL_GPU_MEM_LIMIT`, which is a size such as `64M`. */
 void *chpl_gpu_mem_array_alloc(size_t size, chpl_mem_descInt_t label, int32_t ln, int32_t fn);
 
 /** Allocates `size` bytes that both the host and kernels can use. They are pinned memory under the

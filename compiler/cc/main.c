@@ -40,7 +40,9 @@ static void build(const options_t *options, input_t *input) {
   input->codes = chg_lower_codes(input->module, &input->code_count);
   /* IR alone may be a library, for other images to call. */
   if (input->codes[0].symbols->kernel_count == 0 && !options->lowering.may_stay_open)
-    fprintf(stderr, "chpl-gpu-cc: warning: %s: no function is marked CHPL_GPU_KERNEL\n",
+    fprintf(stderr,
+            "chpl-gpu-cc: warning: %s: no function is marked CHPL_GPU_KERNEL; a file of operators "
+            "or of other functions needs only --arch ir\n",
             input->path);
 }
 

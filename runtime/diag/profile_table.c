@@ -97,7 +97,7 @@ static void print_waste(FILE *out, const row_t *row) {
 
 void chg_profile_print(FILE *out, const row_t *rows, size_t count) {
   if (!count) {
-    (void)fputs("no kernel or copy ran\n", out);
+    (void)fputs("no kernel or copy to report\n", out);
     return;
   }
   uint64_t total_ns = 0, untimed = 0;

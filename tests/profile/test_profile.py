@@ -264,7 +264,7 @@ class Watching(unittest.TestCase):
     def test_a_program_that_does_nothing_says_so_and_replaces_an_old_trace(self):
         (self.folder / "run.json").write_text("x" * 100000)
         self.run_program("idle", CHPL_GPU="cpu")
-        self.assertEqual(self.err, "chpl-gpu: profile\nno kernel or copy ran\n")
+        self.assertEqual(self.err, "chpl-gpu: profile\nno kernel or copy to report\n")
         self.assertEqual(self.events(), [])
 
     def test_each_rank_has_its_own_file(self):

@@ -48,8 +48,22 @@ typedef struct {
   uint64_t first;        /* of those */
 } tile_t;
 
+/* The blocks that first fill an H100 ask for tiles in their own order, so that neighbouring tiles
+ * go to different multiprocessors. That takes under a microsecond, and saves a long scan about
+ * four. */
+static inline void stagger(void) {
+  enum { FIRST_BLOCKS = 132 * SCAN_BLOCKS, TICKS_PER_BLOCK = 2 };
+  uint32_t block = chpl_gpu_getBlockIdxX();
+  if (block >= FIRST_BLOCKS || chpl_gpu_getThreadIdxX() != 0)
+    return;
+  for (unsigned start = chpl_gpu_clock(0, 0);
+       chpl_gpu_clock(0, 0) - start < block * TICKS_PER_BLOCK;)
+    continue;
+}
+
 /* For a whole block. Each tile but the last has `length` elements. */
 SPECIALISED tile_t take_tile(const job_t *job, uint32_t length) {
+  stagger();
   uint32_t index = take_turn(job->look_back.next_tile);
   uint64_t first = (uint64_t)index * length;
   return (tile_t){index, (uint32_t)least(length, job->n - first), first};

@@ -1078,8 +1078,8 @@ chpl_gpu_status_t chpl_gpu_select(size_t size, void *out, const void *in, const 
  * the range from `low` up to, but not including, `high`. Every one of the `counts` is overwritten.
  * Elements outside the range, and NaNs, are left out.
  *
- * Raises `CHPL_GPU_ERR_INVALID` unless there are 1 to 2^30 bins, and the range is finite and not
- * empty. */
+ * Raises `CHPL_GPU_ERR_INVALID` unless there are 1 to 2^30 bins, and `high - low` is from 1e-270 to
+ * 1e298. */
 chpl_gpu_status_t chpl_gpu_histogram(chpl_gpu_type_t type, uint64_t *counts, size_t bins,
                                      double low, double high, const void *in, size_t n, int32_t ln,
                                      int32_t fn);

@@ -143,7 +143,8 @@ bool chg_check_agreement(LLVMValueRef declared, const char *user, LLVMValueRef d
                          const char *provider, lower_error_t *error) {
   LLVMModuleRef ir = LLVMGetGlobalParent(declared);
   LLVMTypeRef wanted = LLVMGlobalGetValueType(declared), given = LLVMGlobalGetValueType(defined);
-  const char *name = chg_ir_name(declared);
+  const char *name =
+      chg_ir_name(chg_starts_with(chg_ir_name(declared), "chg_") ? defined : declared);
   /* A declaration may leave out the length of an array, or all of a variable's type. */
   bool fits = LLVMIsAFunction(declared)
                   ? are_alike(wanted, given)

@@ -78,7 +78,9 @@ static status_t compile_linked(image_t *image, const char *target, compilation_t
   if (status == CHPL_GPU_OK && !awaited->image &&
       (status = find_or_link(image, target, &plan, compilation)) == CHPL_GPU_OK &&
       (status = take_outcome(image, *compilation, awaited)) != CHPL_GPU_OK && *plan.hint)
-    chg_fail(status, "%s; %s", chg_failure_text(), plan.hint);
+    /* The compiler's words about the runtime's own IR would mean nothing to the caller. */
+    chg_fail(status, "%s%s%s", image->is_private ? "" : chg_failure_text(),
+             image->is_private ? "" : "; ", plan.hint);
   chg_links_plan_free(&plan);
   return status;
 }

@@ -69,7 +69,9 @@ static status_t find_symbols(image_t *image, link_plan_t *plan, const code_t **s
 static request_module_t described(const image_t *image) {
   request_module_t module = {chg_handle_of(image), chg_image_ir(image), ""};
   const code_t *symbols = known_symbols(image);
-  if (symbols && symbols->size)
+  if (image->is_private)
+    chg_append(module.name, sizeof module.name, "", "the algorithm");
+  else if (symbols && symbols->size)
     chg_append(module.name, sizeof module.name, "", "%s", (const char *)symbols->bytes);
   else
     chg_append(module.name, sizeof module.name, "", "image %p", module.image);
@@ -143,8 +145,8 @@ static status_t plan_link(image_t *user, const char *name, link_plan_t *plan) {
   image_t *provider = provider_of(link);
   if (!provider) {
     if (link && !link->provider && !*plan->hint)
-      chg_append(plan->hint, sizeof plan->hint, "", "no registered image defines '%s'",
-                 link->symbol);
+      chg_append(plan->hint, sizeof plan->hint, "",
+                 "no registered image has the IR of a function '%s'", link->symbol);
     if (link && !*plan->hint)
       chg_append(plan->hint, sizeof plan->hint, "",
                  "%s was linked to the '%s' of an image that has been unregistered",

@@ -230,8 +230,12 @@ static void a_wrong_operator_is_an_error_that_changes_nothing(void **state) {
   expect_refused((chpl_gpu_operator_t){"add", 129, .identity = zeros}, invalid, "to 128");
   expect_refused((chpl_gpu_operator_t){"add", .size = 8}, CHPL_GPU_ERR_BAD_POINTER, "identity");
   expect_refused((chpl_gpu_operator_t){"add", 8, zeros, .context = input, 257}, invalid, "256");
+  expect_refused((chpl_gpu_operator_t){"add", 8, zeros, .context = input}, invalid, "context_size");
+  expect_refused((chpl_gpu_operator_t){"add", 8, zeros, .map = "is_less"}, bad,
+                 "the algorithm declares 'is_less'");
   expect_refused((chpl_gpu_operator_t){"ad", 8, .identity = zeros}, bad, "'ad'");
-  expect_refused((chpl_gpu_operator_t){"add", 8, zeros, .map = "absent"}, bad, "'absent'");
+  expect_refused((chpl_gpu_operator_t){"add", 8, zeros, .map = "absent"}, bad,
+                 "'absent': no registered");
   expect_refused((chpl_gpu_operator_t){"add_by_value", 8, .identity = zeros}, bad, "add_by_value");
   expect_refused((chpl_gpu_operator_t){"is_less", 8, .identity = zeros}, bad, "is_less");
   expect_error(

@@ -1,8 +1,6 @@
 /* chpl_gpu_histogram. */
 #include "runtime/ops/algorithms/histogram.h"
 
-#include <math.h>
-
 #include "runtime/ops/algorithms/algorithms.h"
 
 enum {
@@ -13,6 +11,10 @@ enum {
   SHORTEST_GPU_CHUNK = 8 * THREADS,
   LONGEST_CHUNK = 1 << 30, /* a block counts in 32 bits */
 };
+
+/* Within these, no product with the number of bins overflows or loses bits. */
+#define NARROWEST_RANGE 1e-270
+#define WIDEST_RANGE 1e298
 
 extern chpl_gpu_image_t *chg_histogram_image;
 static builtin_t count_bins = {.image = &chg_histogram_image, .name = "chg_histogram"};
@@ -45,10 +47,11 @@ static status_t histogram(task_t *task, chpl_gpu_type_t type, uint64_t *counts, 
           bins);
   job.bins = (uint32_t)bins;
   job.bins_per_unit = job.bins / (job.high - job.low);
-  REQUIRE(job.low < job.high && isfinite((job.high - job.low) * 2 * job.bins) &&
-              isfinite(job.bins_per_unit),
-          "a histogram cannot divide the range from %g to %g into %zu bins", job.low, job.high,
-          bins);
+  REQUIRE(job.low < job.high, "the range of a histogram, from %g to %g, is empty", job.low,
+          job.high);
+  REQUIRE(job.high - job.low >= NARROWEST_RANGE && job.high - job.low <= WIDEST_RANGE,
+          "the range of a histogram is from %g to %g, but its width must be from %g to %g", job.low,
+          job.high, NARROWEST_RANGE, WIDEST_RANGE);
   uint32_t width = job.element.width;
   call_t call = {task, .operand_count = 2,
                  .operands = {{"the histogram's input", job.in, job.n, width, width, OPERAND_INPUT},

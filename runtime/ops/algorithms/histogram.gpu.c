@@ -16,13 +16,33 @@ SPECIALISED double number_of(element_t element, uint64_t bits) {
   return element.flip ? (double)(int64_t)extended : (double)bits;
 }
 
+/* What rounding lost of the difference a - b. */
+SPECIALISED double lost_from(double a, double b, double difference) {
+  double taken = a - difference;
+  return (a - (difference + taken)) + (taken - b);
+}
+
+/* For a real so near to the edge that the roundings of bin_of could put it on either side. */
+SPECIALISED bool is_just_below(const histogram_job_t *job, double x, double edge) {
+#pragma clang fp contract(off)
+  double past = x - job->low, range = job->high - job->low, bins = job->bins;
+  double own = past * bins, edges = edge * range;
+  double lost =
+      (__builtin_fma(past, bins, -own) - __builtin_fma(edge, range, -edges)) +
+      (lost_from(x, job->low, past) * bins - lost_from(job->high, job->low, range) * edge);
+  return (own - edges) + lost < 0;
+}
+
 /* Adding 2^52 rounds the product to a whole number, which is the bin or the next. Comparing
  * products tells which, exactly for integers, and costs far less than a division. */
-SPECIALISED uint32_t bin_of(const histogram_job_t *job, double x) {
+SPECIALISED uint32_t bin_of(const histogram_job_t *job, element_t element, double x) {
 #pragma clang fp contract(off)
   double past = x - job->low;
   real64_t nearest = {.value = past * job->bins_per_unit + 0x1p52};
-  bool is_next = (nearest.value - 0x1p52) * (job->high - job->low) > past * job->bins;
+  double edge = nearest.value - 0x1p52, gap = edge * (job->high - job->low) - past * job->bins;
+  bool is_next = gap > 0;
+  if (element.infinity && __builtin_fabs(gap) <= past * job->bins * 0x1p-49)
+    is_next = is_just_below(job, x, edge);
   uint32_t bin = (uint32_t)nearest.bits - is_next;
   return bin < job->bins ? bin : job->bins - 1;
 }
@@ -33,9 +53,9 @@ SPECIALISED void count(const histogram_job_t *job, element_t element, unsigned *
   if (!(x >= job->low && x < job->high))
     return;
   if (job->counts_in_shared)
-    chpl_gpu_atomic_add_uint(&own[bin_of(job, x)], 1);
+    chpl_gpu_atomic_add_uint(&own[bin_of(job, element, x)], 1);
   else
-    chpl_gpu_atomic_add_ulonglong(&job->counts[bin_of(job, x)], 1);
+    chpl_gpu_atomic_add_ulonglong(&job->counts[bin_of(job, element, x)], 1);
 }
 
 SPECIALISED void count_chunk(const histogram_job_t *job, element_t element, unsigned *own) {

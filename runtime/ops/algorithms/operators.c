@@ -78,6 +78,8 @@ status_t chg_operator_check(const task_t *task, const chpl_gpu_operator_t *op, o
   REQUIRE(op->context_size <= sizeof *context,
           "the context of %s '%.200s' has %zu bytes, and the limit is %zu", role, op->function,
           op->context_size, sizeof *context);
+  REQUIRE(!op->context || op->context_size, "%s '%.200s' has a context, but its context_size is 0",
+          role, op->function);
   bool folds = use == FOR_FOLD || use == FOR_SEGMENTED_FOLD;
   REQUIRE(folds || !op->map, "only a reduction or a scan takes a map, and %s '%.200s' has one",
           role, op->function);
@@ -241,7 +243,8 @@ status_t chg_operator_take(call_t *call, const chpl_gpu_operator_t *op, operator
   if (status != CHPL_GPU_OK && taken)
     give_back(taken);
   if (status != CHPL_GPU_OK)
-    chg_fail(status, "cannot use %s '%.200s': %s", uses[use].role, op->function,
+    chg_fail(status, "cannot use %s '%.200s'%s%.200s%s: %s", uses[use].role, op->function,
+             op->map ? " with map '" : "", op->map ? op->map : "", op->map ? "'" : "",
              chg_failure_text());
   if (is_new)
     remove_unlisted();

@@ -66,3 +66,22 @@ TEST(a_histogram_leaves_out_what_is_outside_its_range) {
   assert_raises(chpl_gpu_histogram(CHPL_GPU_TYPE_DOUBLE, counts, 2, 0, INFINITY, x, 1, HERE),
                 INVALID, "range");
 }
+
+/* Each edge is a multiple of a power of two, and so has neighbours on both sides. */
+TEST(reals_beside_an_edge_fall_on_their_own_side) {
+  for (int round = 0; round < 20; round++) {
+    size_t bins = 1 + random_below(40);
+    double width = ldexp(1 + (double)random_below(99), (int)random_below(200) - 100);
+    double low = -width * (double)random_below(2 * bins), x[3 * 40];
+    uint64_t wanted[40];
+    for (size_t k = 0; k < bins; k++) {
+      double edge = low + width * (double)k, next = edge + width;
+      x[3 * k] = edge;
+      x[3 * k + 1] = nextafter(edge, next);
+      x[3 * k + 2] = nextafter(next, edge);
+      wanted[k] = 3;
+    }
+    check_histogram(CHPL_GPU_TYPE_DOUBLE, x, 3 * bins, low, low + width * (double)bins, wanted,
+                    bins);
+  }
+}

@@ -222,6 +222,15 @@ static status_t intern(const char *text, const char **interned) {
   return CHPL_GPU_OK;
 }
 
+static void explain_failure(status_t status, const chpl_gpu_operator_t *op, operator_use_t use) {
+  if (op->map)
+    chg_fail(status, "cannot use operator '%.200s' with map '%.200s': %s", op->function, op->map,
+             chg_failure_text());
+  else
+    chg_fail(status, "cannot use %s '%.200s': %s", uses[use].role, op->function,
+             chg_failure_text());
+}
+
 status_t chg_operator_take(call_t *call, const chpl_gpu_operator_t *op, operator_use_t use) {
   variant_t variant = {
       .image = op->image, (uint16_t)op->size, (uint16_t)use, chg_runtime.backend->runs_on_host};
@@ -233,6 +242,8 @@ status_t chg_operator_take(call_t *call, const chpl_gpu_operator_t *op, operator
   status_t status = find_or_make(&variant, &taken);
   bool is_new = !taken || !taken->checked_at;
   pthread_mutex_unlock(&lock);
+  if (!taken)
+    return status;
   if (status == CHPL_GPU_OK)
     status = chg_builtin_bind(taken->kernels, call->queue->device, &(binding_t *){NULL});
   if (status == CHPL_GPU_OK && is_new) {
@@ -240,12 +251,10 @@ status_t chg_operator_take(call_t *call, const chpl_gpu_operator_t *op, operator
     taken->checked_at = version;
     pthread_mutex_unlock(&lock);
   }
-  if (status != CHPL_GPU_OK && taken)
+  if (status != CHPL_GPU_OK) {
     give_back(taken);
-  if (status != CHPL_GPU_OK)
-    chg_fail(status, "cannot use %s '%.200s'%s%.200s%s: %s", uses[use].role, op->function,
-             op->map ? " with map '" : "", op->map ? op->map : "", op->map ? "'" : "",
-             chg_failure_text());
+    explain_failure(status, op, use);
+  }
   if (is_new)
     remove_unlisted();
   call->operator_kernels = status == CHPL_GPU_OK ? taken->kernels : NULL;

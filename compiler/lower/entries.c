@@ -166,7 +166,9 @@ void chg_bind_contexts(LLVMModuleRef ir, bitcode_t shim, bool optimise) {
 
 void chg_make_exports_writable(LLVMModuleRef ir) {
   EACH_GLOBAL(global, ir) {
-    if (LLVMGetLinkage(global) == LLVMExternalLinkage)
+    const char *section = LLVMGetSection(global);
+    if (LLVMGetLinkage(global) == LLVMExternalLinkage &&
+        !(section && chg_starts_with(section, MARKS_SECTION)))
       LLVMSetGlobalConstant(global, false);
   }
 }

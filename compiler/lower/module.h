@@ -257,7 +257,9 @@ void chg_keep_context(LLVMBuilderRef builder, LLVMValueRef context);
 void chg_bind_contexts(LLVMModuleRef ir, bitcode_t shim, bool optimise);
 /* An entry for each kernel, taking the launch state and then its parameters. */
 void chg_add_gpu_entries(const lower_module_t *module, LLVMModuleRef ir, LLVMCallConv convention);
-/* After optimisation: the host may copy to any variable that it can name. */
+/* After optimisation: the host may copy to any variable that it can name. Marks for the runtime
+ * stay constant, or the module would seem to have variables. */
+#define MARKS_SECTION ".rodata.chg_marks"
 void chg_make_exports_writable(LLVMModuleRef ir);
 
 #endif

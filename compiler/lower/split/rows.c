@@ -203,7 +203,10 @@ void chg_cpu_try_to_join_rows(const cpu_unit_t *unit, const code_kernel_t *kerne
     drop_promises(&proof);
     char *name = name_of_mark(kernel);
     LLVMValueRef width = LLVMConstInt(chg_ir_integer(unit->ir, 32), proof.width, false);
-    LLVMSetInitializer(LLVMAddGlobal(unit->ir, LLVMTypeOf(width), name), width);
+    LLVMValueRef mark = LLVMAddGlobal(unit->ir, LLVMTypeOf(width), name);
+    LLVMSetInitializer(mark, width);
+    LLVMSetGlobalConstant(mark, true);
+    LLVMSetSection(mark, MARKS_SECTION);
     free(name);
   }
   chg_map_clear(&proof.drifts);

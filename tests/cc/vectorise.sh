@@ -73,14 +73,10 @@ joins() {
 CHPL_GPU_KERNEL void k(double *a, int *flag) { a[$2] = 1; }
 KERNEL
   builds --code-only --arch x86-64-v3 k.c -o k.so
-  local found=''
-  if nm -D k.so | grep -q ' k\.rows$'; then
-    found=0
-    if nm -D k.so | grep -q 'D k\.rows$'; then
-      objcopy -O binary -j .data k.so data
-      found=$(($(od -An -tu4 -N4 data)))
-    fi
-  fi
+  local found='' address
+  # The library's constants lie at their own addresses in the file.
+  address=$(nm -D k.so | sed -n 's/ R k\.rows$//p')
+  [[ -z $address ]] || found=$(($(od -An -tu4 -N4 -j "0x$address" k.so)))
   [[ $found == "$1" ]] || fail "rows join at width '$found', not '$1', for: $2"
 }
 

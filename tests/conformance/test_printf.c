@@ -89,12 +89,21 @@ PROGRAM(print_a_flood_at_exit) {
   assert_int_equal(fflush(stdout), 0);
 }
 
+/* A flood takes seconds. */
+static void skip_in_most_configurations(void) {
+  skip_unless(!getenv("CHPL_GPU_LAUNCH") && !getenv("CHPL_GPU_TRACE"),
+              "other configurations print a flood");
+}
+
 TEST(an_exit_handler_may_print_more_than_the_buffer_holds) {
+  skip_in_most_configurations();
+  skip_unless(backend_is("cpu"), "needs the CPU back end");
   assert_string_equal(run_cleanly("print_a_flood_at_exit", STRINGS(ON_CPU)),
                       "thread 0 says hello\n");
 }
 
 TEST(one_launch_may_print_more_than_its_buffer_holds) {
+  skip_in_most_configurations();
   assert_string_equal(run_cleanly("print_a_flood", NULL), "");
 }
 

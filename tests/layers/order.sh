@@ -19,17 +19,19 @@ includes() {
 }
 
 # The same for each symbol that one object leaves undefined and another defines.
-symbols() {
+symbols() (
+  cd "$top_builddir" || exit
   (cd "$top_srcdir" && find runtime gpu -name '*.[cS]') | while read -r source; do
-    for object in "$top_builddir/${source%/*}"/{.libs/,}{*_la-,}"$(basename "${source%.?}")".o; do
-      [[ -e $object ]] && nm -gP "$object" | sed "s|^|$source |" && break
+    name=${source##*/}
+    for object in "${source%/*}"/{.libs/,}{*_la-,}"${name%.?}".o; do
+      [[ -e $object ]] && echo "$object" && break
     done
-  done | awk '$3 ~ /^[Uwv]$/ { wanted[$1 " " $2]; next }
+  done | xargs nm -AgP | sed 's|/\.libs/|/|; s|: | |' | awk '$3 ~ /^[Uwv]$/ { wanted[$1 " " $2]; next }
               { home[$2] = $1 }
               END { for (use in wanted) {
                       split(use, part)
                       if (part[2] in home) print part[1], home[part[2]], part[2] } }'
-}
+)
 
 # Reads those lines, and fails after printing the ones that break the order.
 check() {

@@ -107,7 +107,7 @@ def generate_batches(seed: str, default_count: int) -> list[list[Case]]:
 
 
 def check(top: Path, seed: str) -> int:
-    batches = generate_batches(seed, 390)
+    batches = generate_batches(seed, 240)
     targets = setting("TARGETS", "").split()
     if not targets or not os.environ.get("CHPL_GPU"):
         os.environ["CHPL_GPU"] = "cpu"

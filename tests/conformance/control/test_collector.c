@@ -55,7 +55,14 @@ static void assert_block_outlasts_its_reader(gate_t *gate, int *cell, int *seen,
   assert_int_equal(STAT(IN_USE), in_use);
 }
 
+static void skip_if_frees_wait(void) {
+  const char *check = getenv("CHPL_GPU_CHECK");
+  skip_unless(!check || mentions(check, "off"),
+              "checked mode allocates and frees by the driver, which waits");
+}
+
 TEST(deferred_free_follows_another_tasks_queued_kernel) {
+  skip_if_frees_wait();
   gate_t *gate = shut_gate();
   int *seen = pinned_memory(sizeof *seen);
   uint64_t in_use = STAT(IN_USE);
@@ -64,6 +71,7 @@ TEST(deferred_free_follows_another_tasks_queued_kernel) {
 
 TEST(deferred_free_follows_more_streams_than_the_pool_tracks) {
   enum { STREAMS = 20 };
+  skip_if_frees_wait();
   gate_t *gate = shut_gate();
   int *seen = pinned_memory((STREAMS + 1) * sizeof *seen);
   uint64_t in_use = STAT(IN_USE);

@@ -204,7 +204,10 @@ static LLVMValueRef replacement(LLVMBuilderRef builder, LLVMValueRef instruction
 void chg_spell_out_unusual_types(LLVMModuleRef ir) {
   chg_pass_unusual_values_in_memory(ir);
   EACH_GLOBAL(global, ir) {
-    if (!is_made_of_usual_types(LLVMGlobalGetValueType(global)))
+    LLVMTypeRef type = LLVMGlobalGetValueType(global);
+    /* In PTX, LLVM writes a lone real of 16 bits as a double, of which ptxas takes the low bits. */
+    if (!is_made_of_usual_types(type) || LLVMGetTypeKind(type) == LLVMHalfTypeKind ||
+        LLVMGetTypeKind(type) == LLVMBFloatTypeKind)
       chg_spell_as_bytes(global);
   }
   EACH_FUNCTION(function, ir) {

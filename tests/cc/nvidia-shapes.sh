@@ -92,3 +92,9 @@ lacks out.ptx call
 grep -Eo '(exch|st[.a-z]*)\.b[0-9]+ [^;]*\+[0-9]+\]' out.ptx | sed -n '/exch/,/release/p' |
   sed -E 's/.*\.b([0-9]+) .*\+([0-9]+)\]/\2:\1/' | head -n 10 | paste -s -d ' ' >fields
 has fields '^8:32 16:64 24:32 28:32 40:32 44:32 32:64 48:32 64:8 8:32$'
+
+# ptxas would take the low bits of a double as the first value of a 16-bit real.
+kernel half.c <<<'_Float16 half = -7.75; __bf16 brain = 3; CHPL_GPU_KERNEL void k(void) {}'
+builds --code-only --arch compute_70 half.c -o half.ptx
+has half.ptx 'half\[2\] = \{192, 199\}'
+has half.ptx 'brain\[2\] = \{64, 64\}'

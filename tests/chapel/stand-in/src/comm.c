@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,9 +30,15 @@ static int sockets[DEPTHS];
 static _Thread_local int depth;
 static atomic_int messages; /* shows a thread sanitizer the order that the other process imposes */
 
+/* A sanitizer looks at the bytes after they have gone, when their owner may have freed them. */
 static void send_bytes(int level, const void *bytes, size_t size) {
-  messages++;
-  CHECK(send(sockets[level], bytes, size, MSG_NOSIGNAL) == (ssize_t)size);
+  for (size_t at = 0, length; at < size; at += length) {
+    char copy[4096];
+    length = size - at < sizeof copy ? size - at : sizeof copy;
+    memcpy(copy, (const char *)bytes + at, length);
+    messages++;
+    CHECK(send(sockets[level], copy, length, MSG_NOSIGNAL) == (ssize_t)length);
+  }
 }
 
 static bool receive(int level, void *bytes, size_t size) {

@@ -69,7 +69,7 @@ static void open_csv(void) {
   if (!csv)
     err(EXIT_FAILURE, "cannot open %s", csv_path);
   if (ftell(csv) <= 0)
-    (void)fputs("device,job,against,unit,ours,peer,ratio,spread,bound,target,verdict\n", csv);
+    (void)fputs("device,job,against,unit,ours,peer,spread\n", csv);
   flush_csv();
 }
 
@@ -149,8 +149,8 @@ static void print_row(const row_t *row) {
     write_csv_text(device_name);
     write_csv_text(row->name);
     write_csv_text(row->peer_name);
-    (void)fprintf(csv, "%s,%g,%g,%g,%g,%s,%g,%s\n", row->unit, row->ours, row->peer, row->ratio,
-                  row->spread, bound, row->target, verdict);
+    (void)fprintf(csv, "%s,%g,%g,%g\n", row->unit, row->ours, row->peer,
+                  row->ratio ? row->spread / row->ratio : 0);
     flush_csv();
   }
 }
@@ -218,7 +218,8 @@ double bench_compare(const bench_job_t *job) {
     ours[count] = time_round(job, &job->ours);
     peer[count] = time_round(job, &job->peer);
     ratios[count] = ratio_of(job, ours[count], peer[count]);
-  } while (++count < FEWEST_ROUNDS || count % 2 == 0 ||
+    count++;
+  } while (count < FEWEST_ROUNDS || count % 2 == 0 ||
            (count < ROUNDS && bench_seconds() < deadline));
 
   double our_median = quartile(ours, count, 2);

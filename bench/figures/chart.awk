@@ -18,11 +18,11 @@ function box(x, y, width, height, class) {
 function place(ratio) { return LEFT + (RIGHT - LEFT) * log(ratio / least) / log(most / least) }
 
 function print_bar(k, y,   ratio, end, one) {
-  ratio = speed(headline[k, "job"])
+  ratio = speed(row[headline[k], "job"])
   end = place(ratio)
   one = place(1)
-  label(MARGIN, y + 18, "start", "ink", xml(headline[k, "label"]) \
-    "<tspan dx=\"8\" class=\"faint\">vs " xml(headline[k, "peer"]) "</tspan>")
+  label(MARGIN, y + 18, "start", "ink", xml(row[headline[k], "label"]) \
+    "<tspan dx=\"8\" class=\"faint\">vs " xml(row[headline[k], "peer"]) "</tspan>")
   if (ratio >= 1) {
     box(one, y + 5, end - one, ROW - 10, "quicker")
     label(end + 6, y + 18, "start", "ink", three_digits(ratio) "×")
@@ -33,14 +33,14 @@ function print_bar(k, y,   ratio, end, one) {
 }
 
 BEGIN {
-  WIDTH = 840; MARGIN = 16; LEFT = 440; RIGHT = 780; TOP = 44; ROW = 28
+  WIDTH = 920; MARGIN = 16; LEFT = 540; RIGHT = 860; TOP = 44; ROW = 28
   bottom = TOP + ROW * headline_count
   least = 0.5; most = 2
   for (k = 1; k <= headline_count; k++) {
-    while (speed(headline[k, "job"]) < least) least /= 2
-    while (speed(headline[k, "job"]) > most) most *= 2
+    while (speed(row[headline[k], "job"]) < least) least /= 2
+    while (speed(row[headline[k], "job"]) > most) most *= 2
   }
-  title = "Speed of chpl-gpu over its peer's, on " xml(field[headline[1, "job"], "device"])
+  title = "Speed of chpl-gpu over its peer's, on " xml(field[row[headline[1], "job"], "device"])
 
   printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" viewBox=\"0 0 %d %d\"", WIDTH, WIDTH, bottom + 48
   print " font-family=\"Helvetica, Arial, sans-serif\" font-size=\"13\">\n<title>" title "</title>"

@@ -1,6 +1,6 @@
-# Reads the files `results` and `headlines`. A job that was run twice has its last figures.
-#   jobs[1..job_count], and field[JOB, COLUMN]
-#   headline[1..headline_count, "job"], and likewise "label" and "peer"
+# Reads the files `results` and `labels`. A job that was run twice has its last figures.
+#   field[JOB, COLUMN]
+#   row[1..row_count, "table"], and likewise "job", "label", "peer" and "headline"
 function die(message) {
   print "bench/figures: " message >"/dev/stderr"
   exit 1
@@ -34,9 +34,11 @@ function read_csv(file, table,   line, number, names, width, cells, rows, k) {
   return rows
 }
 
-# The peer's time over ours.
-function speed(job) {
-  return field[job, "bound"] == "<=" ? 1 / field[job, "ratio"] : field[job, "ratio"] + 0
+# The peer's time over ours, or 0 for a row that is not about time.
+function speed(job,   unit) {
+  unit = field[job, "unit"]
+  if (unit ~ /\/s$/) return field[job, "ours"] / field[job, "peer"]
+  return unit == "us" || unit == "%" ? field[job, "peer"] / field[job, "ours"] : 0
 }
 
 function three_digits(x) {
@@ -44,15 +46,14 @@ function three_digits(x) {
 }
 
 BEGIN {
-  column_count = split("device against unit ours peer ratio bound target verdict", columns, " ")
-  row_count = read_csv(results, result)
-  for (row = 1; row <= row_count; row++) {
-    job = result[row, "job"]
-    if (!((job, "ratio") in field)) jobs[++job_count] = job
-    for (k = 1; k <= column_count; k++) field[job, columns[k]] = result[row, columns[k]]
+  column_count = split("device unit ours peer", columns, " ")
+  result_count = read_csv(results, result)
+  for (n = 1; n <= result_count; n++)
+    for (k = 1; k <= column_count; k++) field[result[n, "job"], columns[k]] = result[n, columns[k]]
+  row_count = read_csv(labels, row)
+  for (n = 1; n <= row_count; n++) {
+    if (field[row[n, "job"], "peer"] + 0 <= 0) die(results " has no figure for \"" row[n, "job"] "\"")
+    if (is_used[row[n, "label"]]++) die(labels " has two rows called \"" row[n, "label"] "\"")
+    if (row[n, "headline"]) headline[++headline_count] = n
   }
-  headline_count = read_csv(headlines, headline)
-  for (row = 1; row <= headline_count; row++)
-    if (field[headline[row, "job"], "ratio"] + 0 <= 0)
-      die(results " has no figure for \"" headline[row, "job"] "\"")
 }

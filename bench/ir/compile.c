@@ -210,7 +210,7 @@ int main(int argc, char **argv) {
       bench_skip("there is no " CHG_BUILD_CLANG);
     peer.format = one_line;
     bench_compare(
-        &(bench_job_t){"new kernel, to its first result", BENCH_TIME, 1, 0.5,
+        &(bench_job_t){"new kernel cpu", BENCH_TIME, 1, 0.5,
                        (bench_side_t){NULL, draw, compile_and_launch, has_run_right, &ours},
                        (bench_side_t){"clang -O2 -c", write_source, run_clang, has_object, &peer}});
   } else {
@@ -218,7 +218,7 @@ int main(int argc, char **argv) {
       bench_skip("there is no NVRTC");
     peer.format = cuda;
     bench_compare(
-        &(bench_job_t){"new kernel, to its first result", BENCH_TIME, 1, 1,
+        &(bench_job_t){"new kernel nvidia", BENCH_TIME, 1, 1,
                        (bench_side_t){NULL, draw, compile_and_launch, has_run_right, &ours},
                        (bench_side_t){"NVRTC, to a cubin", draw, run_nvrtc, runs_right, &peer}});
   }

@@ -10,5 +10,5 @@ TESTS += %D%/snippets %D%/links %D%/names %D%/figures %D%/reference
 EXTRA_DIST += %D%/doubling.c %D%/fragment.h %D%/links.awk %D%/program.mlir %D%/split.awk \
   %D%/verbs.sh
 dist_noinst_SCRIPTS += bench/figures/update
-EXTRA_DIST += bench/figures/chart.awk bench/figures/headlines.csv bench/figures/rows.awk \
+EXTRA_DIST += bench/figures/chart.awk bench/figures/labels.csv bench/figures/rows.awk \
   bench/figures/tables.awk

@@ -40,7 +40,7 @@ BEGIN {
     while (speed(row[headline[k], "job"]) < least) least /= 2
     while (speed(row[headline[k], "job"]) > most) most *= 2
   }
-  title = "Speed of chpl-gpu over its peer's, on " xml(field[row[headline[1], "job"], "device"])
+  title = "Speed of chpl-gpu beside its peers"
 
   printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" viewBox=\"0 0 %d %d\"", WIDTH, WIDTH, bottom + 48
   print " font-family=\"Helvetica, Arial, sans-serif\" font-size=\"13\">\n<title>" title "</title>"

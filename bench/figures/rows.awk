@@ -46,7 +46,7 @@ function three_digits(x) {
 }
 
 BEGIN {
-  column_count = split("device unit ours peer", columns, " ")
+  column_count = split("unit ours peer", columns, " ")
   result_count = read_csv(results, result)
   for (n = 1; n <= result_count; n++)
     for (k = 1; k <= column_count; k++) field[result[n, "job"], columns[k]] = result[n, columns[k]]

@@ -166,12 +166,11 @@ void chg_cpu_add_entry(const cpu_unit_t *unit, const code_kernel_t *kernel, LLVM
 /* The pragma that tells the vectoriser of independence also orders it to vectorise at any cost.
  * Overwrite that part with a copy of another. */
 void chg_cpu_make_vectorising_optional(LLVMModuleRef ir) {
-  static const char loop_kind[] = "llvm.loop", order[] = "llvm.loop.vectorize.enable";
+  static const char order[] = "llvm.loop.vectorize.enable";
   LLVMValueRef function = LLVMGetNamedFunction(ir, RUN_INDEPENDENT_THREADS);
   if (!function)
     return;
-  unsigned kind =
-      LLVMGetMDKindIDInContext(LLVMGetModuleContext(ir), loop_kind, sizeof loop_kind - 1);
+  unsigned kind = chg_ir_metadata_kind(function, "llvm.loop");
   EACH_INSTRUCTION(branch, function) {
     LLVMValueRef loop = LLVMGetMetadata(branch, kind);
     for (unsigned i = 2; loop && i < LLVMGetMDNodeNumOperands(loop); i++) {

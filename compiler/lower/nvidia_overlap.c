@@ -21,8 +21,7 @@ static bool names_cached_read(const char *text) {
 }
 
 static LLVMValueRef mark_of(LLVMValueRef load, const char *kind) {
-  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(load));
-  return LLVMGetMetadata(load, LLVMGetMDKindIDInContext(context, kind, (unsigned)strlen(kind)));
+  return LLVMGetMetadata(load, chg_ir_metadata_kind(load, kind));
 }
 
 /* A type tag has three operands, and then a last one of 1 if it says that the memory is constant.

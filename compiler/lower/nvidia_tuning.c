@@ -193,14 +193,14 @@ static bool has_unroll_hint(LLVMValueRef loop) {
 }
 
 static void unroll_iterations(LLVMModuleRef ir, LLVMTargetMachineRef machine) {
-  static const char loop_kind[] = "llvm.loop", count[] = "llvm.loop.unroll.count";
+  static const char count[] = "llvm.loop.unroll.count";
   LLVMContextRef context = LLVMGetModuleContext(ir);
-  unsigned kind = LLVMGetMDKindIDInContext(context, loop_kind, sizeof loop_kind - 1);
   LLVMMetadataRef hint[] = {
       LLVMMDStringInContext2(context, count, sizeof count - 1),
       LLVMValueAsMetadata(LLVMConstInt(chg_ir_integer(ir, 32), UNROLL_COUNT, false))};
   bool has_any = false;
   EACH_FUNCTION(function, ir) {
+    unsigned kind = chg_ir_metadata_kind(function, "llvm.loop");
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block)) {
       LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);

@@ -87,8 +87,7 @@ void chg_cpu_run_unless_cancelled(cancellable_t *launch, executor_t *executor, c
 }
 
 /* A thread may have been stopped after it claimed the mailbox, so the claim is not asked for. */
-void chg_cpu_report_cancelled(const launch_state_t *state) {
-  static const char message[] = "the launch was cancelled";
+void chg_cpu_report_halt(const launch_state_t *state, int64_t code, const char *message) {
   launch_mailbox_t *mailbox = state->mailbox;
   if (__atomic_load_n(&mailbox->halted, __ATOMIC_ACQUIRE))
     return;
@@ -96,10 +95,10 @@ void chg_cpu_report_cancelled(const launch_state_t *state) {
   mailbox->kernel = state->kernel;
   mailbox->launch_line = state->launch_line;
   mailbox->launch_file = state->launch_file;
-  mailbox->halt_code = CHPL_GPU_HALT_CANCELLED;
+  mailbox->halt_code = code;
   mailbox->line = 0;
-  mailbox->message_size = sizeof message;
-  memcpy(mailbox->message, message, sizeof message);
+  mailbox->message_size = (uint32_t)strlen(message) + 1;
+  memcpy(mailbox->message, message, mailbox->message_size);
   __atomic_store_n(&mailbox->halted, 1, __ATOMIC_RELEASE);
 }
 

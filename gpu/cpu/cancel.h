@@ -34,8 +34,9 @@ cancellable_t chg_cpu_cancellable(const gpu_stream_t *stream, const launch_t *la
 /* Does as chg_cpu_executor_run, unless or until the launch is cancelled. */
 void chg_cpu_run_unless_cancelled(cancellable_t *launch, executor_t *executor, const grid_t *grid,
                                   uint64_t first, uint64_t end);
-/* Call once no thread runs a launch that was cut short. It then looks like one that halted. */
-void chg_cpu_report_cancelled(const launch_state_t *state);
+/* Call once no thread runs a launch that was cut short, or could not start. It then looks like one
+ * that halted. */
+void chg_cpu_report_halt(const launch_state_t *state, int64_t code, const char *message);
 
 status_t chg_cpu_stream_cancel(gpu_stream_t *stream);
 

@@ -20,8 +20,6 @@ extern const cpu_execution_hooks_t *chg_cpu_execution_hooks;
 typedef struct {
   /* On each thread, around its share of a launch. */
   void (*begin)(const launch_state_t *launch), (*end)(void);
-  /* Between those, when a stack without a guard has overflowed. The process then aborts. */
-  void (*overflowed)(void);
 } cpu_kernel_hooks_t;
 
 /* These change nothing about how work runs. They too change only while no device is open. */

@@ -96,14 +96,12 @@ static void run_as_loops(executor_t *executor) {
     chg_cpu_context_restart(&executor->loop);
     finish_block(executor);
   }
-  chg_cpu_stacks_check(&executor->loop_stack, 1);
 }
 
 static void run_as_fibers(executor_t *executor) {
   const grid_t *grid = executor->grid;
   for (; executor->blocks_left > 0; finish_block(executor))
     chg_cpu_fiber_block_run(executor->fibers, grid->entry, grid->parameters, &executor->block);
-  chg_cpu_fiber_block_check(executor->fibers);
 }
 
 static void lay_out_shared(executor_t *executor, uint32_t static_size, uint32_t dynamic_size) {
@@ -149,6 +147,19 @@ bool chg_cpu_executor_prepare(executor_t *executor, const grid_t *grid) {
   if (grid->cooperates && !executor->fibers)
     executor->fibers = chg_cpu_fiber_block_create();
   return !grid->cooperates || executor->fibers;
+}
+
+bool chg_cpu_executor_guard(executor_t *executor, const grid_t *grid, bool is_helper) {
+  if (!grid->cooperates)
+    return chg_cpu_stacks_guard(&executor->loop_stack, 1, STACKS_FOR_LOOPS);
+  return chg_cpu_stacks_guard(chg_cpu_fiber_block_stacks(executor->fibers),
+                              grid->block[0] * grid->block[1] * grid->block[2],
+                              is_helper ? STACKS_FOR_POOL : STACKS_FOR_STREAM);
+}
+
+void chg_cpu_executor_rest(executor_t *executor, const grid_t *grid) {
+  if (grid->cooperates)
+    chg_cpu_stacks_rest(chg_cpu_fiber_block_stacks(executor->fibers));
 }
 
 runner_t *chg_cpu_executor_runner(executor_t *executor) {

@@ -28,6 +28,10 @@ void chg_cpu_executor_destroy(executor_t *executor);
 
 /* Must succeed before `grid` is run. It may be called while the executor runs another grid. */
 bool chg_cpu_executor_prepare(executor_t *executor, const grid_t *grid);
+/* Must succeed too, on the thread that is about to run `grid`: it guards the stacks. Unless that is
+ * a helper of the pool, it may wait for other streams, and the second call must follow the run. */
+bool chg_cpu_executor_guard(executor_t *executor, const grid_t *grid, bool is_helper);
+void chg_cpu_executor_rest(executor_t *executor, const grid_t *grid);
 /* Runs blocks [first, end) in order, counting along x first. */
 void chg_cpu_executor_run(executor_t *executor, const grid_t *grid, uint64_t first, uint64_t end);
 

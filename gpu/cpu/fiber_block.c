@@ -6,7 +6,6 @@
 #include "gpu/cpu/fiber_block.h"
 
 #include "gpu/cpu/device_limits.h"
-#include "gpu/cpu/stacks.h"
 #include "gpu/cpu/threads.h"
 
 #include <sys/mman.h>
@@ -286,8 +285,8 @@ void chg_cpu_fiber_block_run(fiber_block_t *block, cpu_entry_t entry, const void
     abandon_threads(block);
 }
 
-void chg_cpu_fiber_block_check(const fiber_block_t *block) {
-  chg_cpu_stacks_check(&block->stacks, block->thread_count);
+stacks_t *chg_cpu_fiber_block_stacks(fiber_block_t *block) {
+  return &block->stacks;
 }
 
 cpu_thread_t *chg_cpu_fiber_block_thread_at(fiber_block_t *block, uintptr_t address) {

@@ -87,7 +87,8 @@ static void visit(post_t *post, helper_t *helper) {
       return;
   } while (!atomic_compare_exchange_weak(&post->visitors, &visitors, visitors + 1));
   const grid_t *grid = post->job->grid;
-  if (!grid || chg_cpu_executor_prepare(helper->executor, grid))
+  if (!grid || (chg_cpu_executor_prepare(helper->executor, grid) &&
+                chg_cpu_executor_guard(helper->executor, grid, true)))
     work_on(post, helper->executor, (uint32_t)(helper - pool.helpers) + 1);
   if (--post->visitors == 0)
     chg_cpu_bell_ring(&post->emptied, 1);

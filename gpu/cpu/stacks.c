@@ -1,11 +1,11 @@
 /* Lays out stacks in one mapping, each above a gap that catches its overflow. */
 #include "gpu/cpu/stacks.h"
 
+#include "gpu/cpu/device_limits.h"
 #include "gpu/cpu/execution_hooks.h"
+#include "gpu/system_files.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,14 +15,15 @@
 
 enum {
   GAP_BYTES = 64 << 10,
-  /* A guard made by mprotect costs two of the 65,530 mappings that a process may have. */
-  MAX_SPLIT_GUARDS = 8192,
-  WATCHED_BYTES = 256, /* the top of a gap that has no guard */
+  USUAL_MAPPINGS = 65530,
+  /* Idle streams keep at most half of their share, so the other half must hold a whole block. */
+  LEAST_SHARE = 2 * CPU_MAX_BLOCK_THREADS,
+  RETRY_MICROSECONDS = 200,
   STAGGER_BYTES = 320,
   STAGGER_PERIOD = 4096,
 };
 
-static atomic_uint split_guards;
+static _Atomic uint64_t split_guards[STACK_USES];
 
 void *chg_cpu_reserve_pages(size_t size) {
   void *pages =
@@ -38,45 +39,81 @@ bool chg_cpu_stacks_reserve(stacks_t *stacks, uint32_t capacity, size_t size) {
   size_t stride = GAP_BYTES + size + (size_t)getpagesize();
   *stacks = (stacks_t){
       .base = chg_cpu_reserve_pages(capacity * stride), .stride = stride, .capacity = capacity};
+  /* Linux joins the parts of a mapping again only if it was written before it was split. */
+  if (stacks->base)
+    stacks->base[stride - 1] = 0;
   return stacks->base != NULL;
 }
 
 void chg_cpu_stacks_release(stacks_t *stacks) {
   munmap(stacks->base, stacks->capacity * stacks->stride);
-  split_guards -= stacks->split_guards;
+  split_guards[stacks->use] -= stacks->split_guards;
 }
 
-static bool guard(stacks_t *stacks, char *gap) {
-  if (madvise(gap, GAP_BYTES, MADV_GUARD_INSTALL) == 0)
-    return true;
-  if (++split_guards <= MAX_SPLIT_GUARDS && mprotect(gap, GAP_BYTES, PROT_NONE) == 0) {
-    stacks->split_guards++;
-    return true;
-  }
-  split_guards--;
+static char *gap_of(const stacks_t *stacks, uint32_t index) {
+  return stacks->base + index * stacks->stride;
+}
+
+/* In guards. The pool may take half of the process's mappings, and streams a quarter. Checked mode
+ * needs most of them for its blocks, so it leaves each a sixteenth. */
+static uint64_t share_of(stack_use_t use) {
+  static _Atomic uint64_t mappings;
+  if (use == STACKS_FOR_LOOPS)
+    return UINT64_MAX;
+  if (!mappings)
+    mappings = chg_read_number("/proc/sys/vm/max_map_count", "", USUAL_MAPPINGS);
+  uint64_t share = mappings / 2 / (chg_cpu_execution_hooks ? 16 : use == STACKS_FOR_POOL ? 2 : 4);
+  return (share + LEAST_SHARE - 1) / LEAST_SHARE * LEAST_SHARE;
+}
+
+static bool claim(stack_use_t use, uint32_t count) {
+  for (uint64_t taken = split_guards[use]; taken + count <= share_of(use);)
+    if (atomic_compare_exchange_weak(&split_guards[use], &taken, taken + count))
+      return true;
   return false;
+}
+
+static void drop_split_guards(stacks_t *stacks) {
+  if (!stacks->split_guards)
+    return;
+  stacks->guarded -= stacks->split_guards;
+  mprotect(gap_of(stacks, stacks->guarded), stacks->split_guards * stacks->stride,
+           PROT_READ | PROT_WRITE);
+  split_guards[stacks->use] -= stacks->split_guards;
+  stacks->split_guards = 0;
+}
+
+bool chg_cpu_stacks_guard(stacks_t *stacks, uint32_t count, stack_use_t use) {
+  while (stacks->guarded < count && !stacks->split_guards &&
+         madvise(gap_of(stacks, stacks->guarded), GAP_BYTES, MADV_GUARD_INSTALL) == 0)
+    stacks->guarded++;
+  if (stacks->guarded >= count)
+    return true;
+  stacks->use = use;
+  while (!claim(use, count - stacks->guarded)) {
+    drop_split_guards(stacks); /* too few are of no use here, and may let another row run */
+    if (use == STACKS_FOR_POOL)
+      return false;
+    usleep(RETRY_MICROSECONDS);
+  }
+  bool is_guarded = true;
+  for (; stacks->guarded < count; stacks->guarded++, stacks->split_guards++)
+    is_guarded = is_guarded && mprotect(gap_of(stacks, stacks->guarded), GAP_BYTES, PROT_NONE) == 0;
+  if (!is_guarded)
+    drop_split_guards(stacks);
+  return is_guarded;
+}
+
+void chg_cpu_stacks_rest(stacks_t *stacks) {
+  if (stacks->split_guards && split_guards[stacks->use] > share_of(stacks->use) / 2)
+    drop_split_guards(stacks);
 }
 
 void chg_cpu_stacks_take(stacks_t *stacks, context_t *context, void (*main)(void *),
                          void *argument) {
   uint32_t index = stacks->used++;
-  char *gap = stacks->base + index * stacks->stride;
-  if (stacks->guarded == index && guard(stacks, gap))
-    stacks->guarded++;
   /* Tops at one offset in their pages would all compete for the same few lines of the cache. */
   size_t stagger = index * STAGGER_BYTES % STAGGER_PERIOD;
-  chg_cpu_context_init(context, gap + GAP_BYTES, stacks->stride - GAP_BYTES - stagger, main,
-                       argument);
-}
-
-void chg_cpu_stacks_check(const stacks_t *stacks, uint32_t count) {
-  static const char untouched[WATCHED_BYTES];
-  for (uint32_t index = stacks->guarded; index < count; index++) {
-    const char *bottom = stacks->base + index * stacks->stride + GAP_BYTES;
-    if (memcmp(bottom - WATCHED_BYTES, untouched, WATCHED_BYTES) != 0) {
-      if (chg_cpu_kernel_hooks)
-        chg_cpu_kernel_hooks->overflowed();
-      abort();
-    }
-  }
+  chg_cpu_context_init(context, gap_of(stacks, index) + GAP_BYTES,
+                       stacks->stride - GAP_BYTES - stagger, main, argument);
 }

@@ -49,14 +49,23 @@ static void run_blocks(const job_t *job, executor_t *executor, uint64_t first, u
   note_work(false, NULL);
 }
 
+static void fail_launch(const kernel_work_t *kernel, int64_t code, const char *message) {
+  note_work(true, NULL);
+  chg_cpu_report_halt(kernel->grid.parameters, code, message);
+  note_work(false, NULL);
+}
+
 static void run_launch(queue_entry_t *entry, executor_t *executor) {
   const kernel_work_t *kernel = (const kernel_work_t *)entry;
-  run_work(entry, executor);
-  if (!kernel->cancellable.is_cut_short)
+  if (!chg_cpu_executor_guard(executor, &kernel->grid, false)) {
+    fail_launch(kernel, 0,
+                "no memory mappings are left for the kernel's stacks; see vm.max_map_count");
     return;
-  note_work(true, NULL);
-  chg_cpu_report_cancelled(kernel->grid.parameters);
-  note_work(false, NULL);
+  }
+  run_work(entry, executor);
+  chg_cpu_executor_rest(executor, &kernel->grid);
+  if (kernel->cancellable.is_cut_short)
+    fail_launch(kernel, CHPL_GPU_HALT_CANCELLED, "the launch was cancelled");
 }
 
 static status_t queue_launch(gpu_stream_t *stream, const launch_t *launch) {

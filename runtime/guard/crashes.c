@@ -138,23 +138,15 @@ static void name_kernel(const text_t *deed) {
   atomic_flag_clear(&is_speaking);
 }
 
-static void name_overflow(void) {
-  text_t deed = {0};
-  chg_line_add(&deed, "overflowed its stack");
-  name_kernel(&deed);
-}
-
 void chg_crash_name(int signal, const siginfo_t *info, const void *context) {
   /* Some handlers put back the one before them, and raise the signal again. */
   bool was_raised = info->si_code == SI_TKILL && info->si_pid == getpid();
   if (!running_launch() || (info->si_code <= 0 && !was_raised))
     return;
-  if (signal == SIGSEGV && !was_raised && chg_is_overflow(info, context)) {
-    name_overflow();
-    return;
-  }
   text_t deed = {0};
-  if (signal == SIGFPE)
+  if (signal == SIGSEGV && !was_raised && chg_is_overflow(info, context))
+    chg_line_add(&deed, "overflowed its stack");
+  else if (signal == SIGFPE)
     chg_line_add(&deed, "divided by zero, or the least integer by -1");
   else if (signal == SIGILL || signal == SIGTRAP)
     chg_line_add(&deed, "trapped");
@@ -168,7 +160,7 @@ void chg_crash_name(int signal, const siginfo_t *info, const void *context) {
 /* ---- Life cycle ---- */
 
 void chg_crashes_start(void) {
-  static const cpu_kernel_hooks_t hooks = {begin_kernel, end_kernel, name_overflow};
+  static const cpu_kernel_hooks_t hooks = {begin_kernel, end_kernel};
   if (chg_runtime.backend->runs_on_host && !has_key)
     has_key = pthread_key_create(&runner_key, release_runner) == 0;
   chg_cpu_kernel_hooks = has_key ? &hooks : NULL;

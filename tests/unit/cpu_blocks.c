@@ -1,12 +1,16 @@
 /* Grids on the CPU back end: which blocks run, with what, and on which stacks. */
 #include "gpu/cpu/device_limits.h"
 #include "gpu/cpu/sanitizers.h"
+#include "gpu/system_files.h"
 #include "tests/unit/cpu_support.h"
 
+#include <errno.h>
 #include <fenv.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 typedef struct {
   shape_t grid;
@@ -157,14 +161,14 @@ static void each_thread_has_the_stated_stack(void **state) {
   assert_int_equal(right, 70);
 }
 
-/* Goes a little past the end of a thread's stack. */
+/* Goes past the end of a thread's stack as a probe does, with one zero in each page. */
 __attribute__((no_sanitize("address"))) static void overflow(const void *parameters,
                                                              cpu_thread_t *self) {
   (void)parameters;
-  if (thread_of(self) == 1) {
+  if (thread_of(self) == self->block_dim[0] - 1) {
     volatile char *frame = __builtin_frame_address(0);
-    for (ptrdiff_t depth = 4096; depth < CPU_MAX_LOCAL_BYTES + (128 << 10) - 4096; depth += 8)
-      frame[-depth] = 1;
+    for (ptrdiff_t depth = 4096; depth < CPU_MAX_LOCAL_BYTES + (128 << 10) - 4096; depth += 4096)
+      frame[-depth] = 0;
   }
 }
 
@@ -184,15 +188,16 @@ static void overflow_on_old_linux(void) {
   overflow_on_a_new_stream();
 }
 
-static void overflow_with_no_guards_left(void) {
+static void overflow_after_many_streams(void) {
   old_linux = true;
   start_cpu(1);
   gpu_function_t function = fiber_kernel(do_nothing, 32);
-  for (int streams = 0; streams < 8; streams++) {
+  for (int streams = 0; streams < 9; streams++) {
     OK(cpu.stream_create(0, &stream));
     run(&function, (shape_t){0}, (shape_t){.x = 1024}, NULL);
   }
-  overflow_on_a_new_stream();
+  function.entry = overflow; /* this stream has had to give its guards up */
+  run(&function, (shape_t){0}, (shape_t){.x = 1024}, NULL);
 }
 
 static void overflow_on_this_linux(void) {
@@ -218,18 +223,104 @@ static void an_overflow_faults_with_this_systems_guards(void **state) {
   assert_killed(overflow_on_this_linux, SIGSEGV);
 }
 
-static void an_unguarded_overflow_is_noticed(void **state) {
+static void an_overflow_faults_when_guards_are_scarce(void **state) {
   (void)state;
   if (tsan_create_fiber)
     skip_because("TSan cannot follow so many fibers");
-  assert_killed(overflow_with_no_guards_left, SIGABRT);
+  assert_killed(overflow_after_many_streams, SIGSEGV);
+}
+
+/* ---- Guards that take mappings ---- */
+
+enum { USUAL_MAPPINGS = 65530 };
+
+static void need_scarce_mappings(void) {
+  if (asan_poison || tsan_create_fiber)
+    skip_because("a sanitizer needs mappings of its own for each fiber");
+  if (chg_read_number("/proc/sys/vm/max_map_count", "", 0) != USUAL_MAPPINGS)
+    skip_because("vm.max_map_count is not 65530");
+}
+
+static int count_mappings(void) {
+  FILE *maps = fopen("/proc/self/maps", "r");
+  int lines = 0;
+  for (int c; (c = getc_unlocked(maps)) != EOF;)
+    lines += c == '\n';
+  fclose(maps);
+  return lines;
+}
+
+/* Counts the last thread of each block, if the page below its stack cannot be read. */
+static void count_guarded(const void *parameters, cpu_thread_t *self) {
+  const char *frame = __builtin_frame_address(0);
+  if (thread_of(self) != self->block_dim[0] - 1)
+    return;
+  usleep(5000); /* so that blocks and streams overlap */
+  if (access(frame - CPU_MAX_LOCAL_BYTES - (96 << 10), F_OK) != 0 && errno == EFAULT)
+    ++*(atomic_uint *)data_of(parameters);
+}
+
+/* Guards for all these threads would take more mappings than the process has. */
+static void many_streams_and_cores_share_the_guards(void **state) {
+  (void)state;
+  need_scarce_mappings();
+  enum { STREAMS = 14, CORES = 22, BLOCKS = 4 };
+  old_linux = true;
+  start_cpu(CORES);
+  gpu_function_t function = fiber_kernel(count_guarded, 32);
+  gpu_stream_t *streams[STREAMS];
+  atomic_uint guarded = 0;
+  for (int i = 0; i < STREAMS; i++) {
+    OK(cpu.stream_create(0, &streams[i]));
+    OK(launch(streams[i], &function, (shape_t){.x = BLOCKS}, (shape_t){.x = 1024}, &guarded));
+  }
+  assert_true(await_value(&guarded, STREAMS * BLOCKS));
+  for (int i = 0; i < STREAMS; i++)
+    OK(cpu.stream_wait(streams[i]));
+  assert_in_range(count_mappings(), 0, USUAL_MAPPINGS * 2 / 3);
+  for (int i = 0; i < STREAMS; i++)
+    cpu.stream_destroy(streams[i]);
+  stop_cpu();
+  old_linux = false;
+}
+
+static void launch_with_no_mappings_left(void) {
+  old_linux = true;
+  start_cpu(1);
+  gpu_function_t function = fiber_kernel(do_nothing, 32);
+  run(&function, (shape_t){0}, (shape_t){.x = 1}, NULL);
+  size_t pair = 2 * (size_t)getpagesize(), size = USUAL_MAPPINGS * pair;
+  char *pages = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (char *page = pages; mprotect(page, pair / 2, PROT_READ) == 0;)
+    page += pair;
+  launch_mailbox_t mailbox = {0};
+  launch_state_t given = {.control = &(launch_control_t){0}, .mailbox = &mailbox};
+  OK(cpu.submit(stream, &(command_t){COMMAND_LAUNCH, .launch = {.function = &function,
+                                                                .grid = {1, 1, 1},
+                                                                .block = {64, 1, 1},
+                                                                .params = &given,
+                                                                .param_bytes = sizeof given}}));
+  OK(cpu.stream_wait(stream));
+  munmap(pages, size);
+  atomic_uint guarded = 0;
+  function.entry = count_guarded;
+  run(&function, (shape_t){0}, (shape_t){.x = 64}, &guarded);
+  _exit(mailbox.halted && strstr(mailbox.message, "vm.max_map_count") && guarded == 1 ? 0 : 1);
+}
+
+static void a_launch_that_can_have_no_guards_halts(void **state) {
+  (void)state;
+  need_scarce_mappings();
+  assert_int_equal(status_of_child(launch_with_no_mappings_left), 0);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(an_overflow_faults),
       cmocka_unit_test(an_overflow_faults_with_this_systems_guards),
-      cmocka_unit_test(an_unguarded_overflow_is_noticed),
+      cmocka_unit_test(an_overflow_faults_when_guards_are_scarce),
+      cmocka_unit_test(a_launch_that_can_have_no_guards_halts),
+      cmocka_unit_test(many_streams_and_cores_share_the_guards),
       ON_ONE_CORE(every_block_runs_once_and_halts_alone),
       ON_MANY_CORES(every_block_runs_once_and_halts_alone),
       ON_ONE_CORE(a_block_may_wait_for_lower_ones),

@@ -15,7 +15,7 @@ void chg_list_add(list_t *list, const char *item);
 void chg_list_free(list_t *list);
 
 typedef struct {
-  list_t inputs, architectures, amd_targets;
+  list_t inputs, architectures, cpu_targets, amd_targets;
   list_t clang_arguments; /* the user's, for the front end */
   char *output;
   char *dependency_file; /* NULL if none is wanted */

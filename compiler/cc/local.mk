@@ -7,6 +7,7 @@ chpl_gpu_cc_LDADD = libchg_lower.la libchg_image.la $(LLVM_LIBS)
 
 noinst_LTLIBRARIES += libchg_lower.la
 libchg_lower_la_SOURCES = \
+  compiler/lower/ahead.c \
   compiler/lower/allocas.c \
   compiler/lower/amd.c \
   compiler/lower/amd.h \

@@ -19,9 +19,12 @@ typedef struct {
 
 /* A target that was asked for must be built. Of the usual ones, only the first, the CPU, must. */
 static void build_targets(const options_t *options, const input_t *input) {
+  static const char *const usual[] = {"cpu", "nvidia", "amd", NULL};
   const list_t *asked = &options->architectures;
-  const char *name;
-  for (size_t i = 0; (name = asked->count ? asked->items[i] : chg_lower_family(i)); i++) {
+  const char *const *names = asked->count ? (const char *const *)asked->items : usual;
+  chg_lower_look_ahead(input->module, names);
+  for (size_t i = 0; names[i]; i++) {
+    const char *name = names[i];
     lower_error_t error;
     if (chg_lower_build(input->module, name, &error))
       continue;

@@ -20,6 +20,7 @@ static const char usage[] =
     "                       nvidia, or compute_70 ... compute_90, sm_70 and later\n"
     "                       amd, or one such as gfx90a, gfx1201 or gfx90a:xnack-\n"
     "                       ir, alone, to leave compiling and linking until run time\n"
+    "  --cpu-targets LIST what cpu means, instead of all of the host's\n"
     "  --amd-targets LIST what amd means, instead of gfx90a,gfx942,gfx1030,gfx1100\n"
     "  --link             make one image of the C and IR files, which may use each other\n"
     "  --no-ir            leave out the IR, which serves devices that no target fits\n"
@@ -132,6 +133,17 @@ static void add_architectures(list_t *architectures, const char *option, const c
   free(copy);
 }
 
+static bool take_targets(parser_t *parser, const char *option, const char *family, list_t *list) {
+  const char *names;
+  if (!take_value(parser, option, &names))
+    return false;
+  add_architectures(list, option, names);
+  for (size_t i = 0; i < list->count; i++)
+    if (!chg_lower_is_in_family(list->items[i], family))
+      chg_die("%s: '%s' is not a target of %s; --help lists them", option, list->items[i], family);
+  return true;
+}
+
 static bool take_own_option(parser_t *parser) {
   options_t *options = parser->options;
   lower_options_t *lowering = &options->lowering;
@@ -140,12 +152,9 @@ static bool take_own_option(parser_t *parser) {
     add_architectures(&options->architectures, "--arch", architectures);
     return true;
   }
-  if (take_value(parser, "--amd-targets", &architectures)) {
-    add_architectures(&options->amd_targets, "--amd-targets", architectures);
-    lowering->amd_targets = (const char *const *)options->amd_targets.items;
-    return true;
-  }
-  return take_value(parser, "-o", &parser->output) ||
+  return take_targets(parser, "--cpu-targets", "cpu", &options->cpu_targets) ||
+         take_targets(parser, "--amd-targets", "amd", &options->amd_targets) ||
+         take_value(parser, "-o", &parser->output) ||
          take_value(parser, "-MF", &parser->dependency_file) ||
          take_value(parser, "--handle", &options->handle) ||
          take_value(parser, "--target", &lowering->host_triple) ||
@@ -259,6 +268,8 @@ void chg_parse_options(char **arguments, options_t *options) {
 
   options->output = parser.output ? chg_format("%s", parser.output)
                                   : with_extension(basename(options->inputs.items[0]), ".o");
+  options->lowering.cpu_targets = (const char *const *)options->cpu_targets.items;
+  options->lowering.amd_targets = (const char *const *)options->amd_targets.items;
   options->lowering.optimise_cpu =
       parser.level ? !chg_is_among(parser.level, "-O0 -Og") : !parser.debug;
   options->lowering.may_stay_open =
@@ -280,6 +291,7 @@ void chg_parse_options(char **arguments, options_t *options) {
 void chg_options_free(options_t *options) {
   chg_list_free(&options->inputs);
   chg_list_free(&options->architectures);
+  chg_list_free(&options->cpu_targets);
   chg_list_free(&options->amd_targets);
   chg_list_free(&options->clang_arguments);
   free(options->output);

@@ -5,8 +5,11 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -66,26 +69,38 @@ bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
   return succeeded;
 }
 
-bool chg_run_apart(const char *name, bytes_t (*work)(void *), void *argument, bytes_t *output,
-                   lower_error_t *error) {
-  lower_error_t *last_words =
-      mmap(NULL, sizeof *last_words, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  int out = memory_file((bytes_t){0});
+child_t chg_start_apart(const char *name, bytes_t (*work)(void *), void *argument) {
+  child_t child = {.name = name,
+                   .output = memory_file((bytes_t){0}),
+                   .messages = memory_file((bytes_t){0}),
+                   .last_words = mmap(NULL, sizeof(lower_error_t), PROT_READ | PROT_WRITE,
+                                      MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
   expect_child();
-  pid_t child = last_words == MAP_FAILED ? -1 : fork();
-  if (child < 0)
+  pid_t parent = getpid();
+  child.id = child.last_words == MAP_FAILED ? -1 : fork();
+  if (child.id < 0)
     chg_die("cannot start %s: %s", name, strerror(errno));
-  if (child == 0) {
-    chg_last_words = last_words;
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* a crash may be only a warning */
-    if (!chg_write_all(out, work(argument)))
-      chg_die("cannot write a file in memory: %s", strerror(errno));
-    _exit(0);
-  }
-  bool succeeded = ends_well(child, name, error);
-  if (last_words->text[0])
-    *error = *last_words;
-  munmap(last_words, sizeof *last_words);
-  collect(out, succeeded ? output : NULL);
+  if (child.id > 0)
+    return child;
+  chg_last_words = child.last_words;
+  prctl(PR_SET_PDEATHSIG, SIGKILL); /* the parent may fail without waiting */
+  if (getppid() != parent)
+    _exit(1);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* a crash may be only a warning */
+  if (dup2(child.messages, STDERR_FILENO) < 0 || !chg_write_all(child.output, work(argument)))
+    chg_die("cannot write a file in memory: %s", strerror(errno));
+  _exit(0);
+}
+
+bool chg_finish_apart(const child_t *child, bytes_t *output, lower_error_t *error) {
+  bool succeeded = ends_well(child->id, child->name, error);
+  if (child->last_words->text[0])
+    *error = *child->last_words;
+  munmap(child->last_words, sizeof(lower_error_t));
+  bytes_t messages;
+  collect(child->messages, &messages);
+  fwrite(messages.data, 1, messages.size, stderr);
+  free(messages.data);
+  collect(child->output, succeeded ? output : NULL);
   return succeeded;
 }

@@ -179,8 +179,8 @@ static bool link_library(const lower_options_t *options, bytes_t object, bytes_t
   return linked;
 }
 
-static bool is_x86(const lower_module_t *module) {
-  return chg_starts_with(module->options->host_triple, "x86_64");
+static bool is_x86(const lower_options_t *options) {
+  return chg_starts_with(options->host_triple, "x86_64");
 }
 
 static bool knows(const char *target) {
@@ -189,10 +189,10 @@ static bool knows(const char *target) {
 
 static bool build(lower_module_t *module, const char *target, lower_error_t *error) {
   const lower_options_t *options = module->options;
-  if (is_x86(module) != chg_starts_with(target, "x86-64"))
+  if (is_x86(options) != chg_starts_with(target, "x86-64"))
     return chg_refuse(error, "the object is for %s; --target changes that", options->host_triple);
   LLVMTargetMachineRef machine = chg_ir_machine(
-      options->host_triple, is_x86(module) ? target : "generic", "", options->optimise_cpu, error);
+      options->host_triple, is_x86(options) ? target : "generic", "", options->optimise_cpu, error);
   if (!machine)
     return false;
   LLVMModuleRef ir = LLVMCloneModule(module->ir);
@@ -206,10 +206,17 @@ static bool build(lower_module_t *module, const char *target, lower_error_t *err
   return built;
 }
 
+const char *const *chg_cpu_usual_targets(const lower_options_t *options) {
+  static const char *const x86[] = {"x86-64", "x86-64-v3", "x86-64-v4", NULL};
+  static const char *const arm[] = {"aarch64", NULL};
+  return options->cpu_targets ? options->cpu_targets : is_x86(options) ? x86 : arm;
+}
+
 static bool build_usual(lower_module_t *module, lower_error_t *error) {
-  if (!is_x86(module))
-    return chg_lower_build(module, "aarch64", error);
-  return chg_lower_build(module, "x86-64", error) && chg_lower_build(module, "x86-64-v3", error);
+  const char *const *target = chg_cpu_usual_targets(module->options);
+  while (*target && chg_lower_build(module, *target, error))
+    target++;
+  return !*target;
 }
 
 const lower_family_t chg_cpu_family = {"cpu", knows, build, build_usual};

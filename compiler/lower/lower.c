@@ -94,11 +94,6 @@ void chg_lower_close(lower_module_t *module) {
   free(module);
 }
 
-const char *chg_lower_family(size_t index) {
-  return index < COUNT_OF(families) && families[index] != &chg_ir_family ? families[index]->name
-                                                                         : NULL;
-}
-
 static const lower_family_t *family_of(const char *name) {
   for (size_t i = 0; i < COUNT_OF(families); i++)
     if (strcmp(name, families[i]->name) == 0 || families[i]->knows(name))
@@ -110,7 +105,33 @@ bool chg_lower_knows(const char *name) {
   return family_of(name) != NULL;
 }
 
+bool chg_lower_is_in_family(const char *target, const char *family) {
+  return family_of(family)->knows(target);
+}
+
+/* This process builds the first itself. The CPU's targets are independent, but a GPU's may use
+ * those of its family that came before. */
+void chg_lower_look_ahead(lower_module_t *module, const char *const *names) {
+  const char *own = NULL;
+  for (size_t i = 0; names[i]; i++) {
+    const lower_family_t *family = family_of(names[i]);
+    bool is_free = family != &chg_ir_family;
+    for (size_t k = 0; k < i && family != &chg_cpu_family; k++)
+      is_free &= family_of(names[k]) != family;
+    const char *const *parts = strcmp(names[i], chg_cpu_family.name) == 0
+                                   ? chg_cpu_usual_targets(module->options)
+                                   : (const char *const[]){names[i], NULL};
+    for (; is_free && *parts; parts++) {
+      own = own ? own : *parts;
+      if (strcmp(*parts, own) != 0)
+        chg_start_ahead(module, family, *parts);
+    }
+  }
+}
+
 bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *error) {
+  if (chg_is_ahead(module, name))
+    return chg_finish_ahead(module, name, error);
   const lower_family_t *family = family_of(name);
   if (!family)
     return chg_refuse(error, "there is no target '%s'", name);

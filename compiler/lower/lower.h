@@ -29,7 +29,8 @@ typedef struct {
   bool generate_apart;
   /* Paths. The last three may be empty, or name nothing. */
   const char *clang, *lld, *ptxas, *libdevice, *rocm_bitcode;
-  const char *const *amd_targets; /* ends in NULL; if given, it replaces AMD's usual ones */
+  /* Each ends in NULL. If given, it replaces a family's usual targets. */
+  const char *const *cpu_targets, *const *amd_targets;
 } lower_options_t;
 
 /* For this host, with the tools that configure found. */
@@ -68,12 +69,16 @@ lower_module_t *chg_lower_open_symbols(bytes_t ir, const lower_options_t *option
 bool chg_lower_is_open(const lower_module_t *module);
 void chg_lower_close(lower_module_t *module);
 
-/* The name of each family of targets ("cpu", "nvidia", "amd"), then NULL. */
-const char *chg_lower_family(size_t index);
-/* Whether this is a family, or a target as code_t spells it, which IR_TARGET is too. */
+/* Whether this is a family ("cpu", "nvidia" or "amd"), or a target as code_t spells it, which
+ * IR_TARGET is too. */
 bool chg_lower_knows(const char *name);
+/* Whether it is one of that family's targets. */
+bool chg_lower_is_in_family(const char *target, const char *family);
 /* Builds a target, or a family's usual ones, unless they are there. A failure keeps the rest. */
 bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *error);
+/* Starts other processes on these, which end in NULL, and borrows them. Each must then be given to
+ * chg_lower_build, in this order. That only saves time: codes and errors stay the same. */
+void chg_lower_look_ahead(lower_module_t *module, const char *const *names);
 /* What has been built. It lasts until the next build, or the close. */
 const code_t *chg_lower_codes(const lower_module_t *module, size_t *count);
 

@@ -176,8 +176,10 @@ bool chg_ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFile
   if (chg_ir_take_error(LLVMGetModuleContext(ir), error) || !chg_ir_verify(ir, error))
     return false;
   emission_t emission = {ir, machine, type};
-  if (apart)
-    return chg_run_apart("LLVM's code generator", generate_code, &emission, bytes, error);
+  if (apart) {
+    child_t child = chg_start_apart("LLVM's code generator", generate_code, &emission);
+    return chg_finish_apart(&child, bytes, error);
+  }
   *bytes = generate_code(&emission);
   return true;
 }

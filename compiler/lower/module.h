@@ -27,6 +27,8 @@ typedef struct {
   const char *user;
 } open_use_t;
 
+typedef struct build_ahead build_ahead_t;
+
 struct lower_module {
   const lower_options_t *options;
   LLVMContextRef context;
@@ -45,6 +47,7 @@ struct lower_module {
   value_map_t shared_offsets; /* of the variables in `ir` */
   code_t *codes;
   size_t code_count;
+  build_ahead_t *aheads;
   bool is_open;     /* it uses what neither it nor a device defines */
   open_use_t *uses; /* these three are for the error that says so, after linking */
   size_t use_count;
@@ -63,6 +66,9 @@ typedef struct {
 
 extern const lower_family_t chg_cpu_family, chg_nvidia_family, chg_amd_family;
 
+/* What "cpu" stands for, and then NULL. */
+const char *const *chg_cpu_usual_targets(const lower_options_t *options);
+
 bool chg_lower_has(const lower_module_t *module, const char *target);
 /* Takes the bytes. */
 void chg_lower_add_code(lower_module_t *module, code_format_t format, const char *target,
@@ -75,6 +81,13 @@ typedef bool link_step_t(const lower_options_t *options, bytes_t object, bytes_t
 bool chg_lower_add_library(lower_module_t *module, LLVMModuleRef ir, LLVMTargetMachineRef machine,
                            link_step_t *link, code_format_t format, const char *target,
                            lower_error_t *error);
+
+/* ---- ahead.c ---- */
+
+/* Borrows the name. The last of these is for a name that the second knows. */
+void chg_start_ahead(lower_module_t *module, const lower_family_t *family, const char *name);
+bool chg_is_ahead(lower_module_t *module, const char *name);
+bool chg_finish_ahead(lower_module_t *module, const char *name, lower_error_t *error);
 
 /* ---- shims.c ---- */
 

@@ -4,6 +4,8 @@
 
 #include "compiler/lower/lower.h"
 
+#include <sys/types.h>
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Always false. */
@@ -42,8 +44,17 @@ bool chg_write_all(int descriptor, bytes_t bytes);
  * and the third. */
 bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
                   bytes_t more_outputs[2], lower_error_t *error);
-/* Gives what `work` does, but calls it in a copy of this process, whose end is only a failure. */
-bool chg_run_apart(const char *name, bytes_t (*work)(void *), void *argument, bytes_t *output,
-                   lower_error_t *error);
+
+typedef struct {
+  const char *name;
+  pid_t id;
+  int output, messages;
+  lower_error_t *last_words;
+} child_t;
+
+/* The first calls `work` in a copy of this process, whose end is only a failure. The second waits
+ * for what it gives, and only then shows what it wrote to stderr. */
+child_t chg_start_apart(const char *name, bytes_t (*work)(void *), void *argument);
+bool chg_finish_apart(const child_t *child, bytes_t *output, lower_error_t *error);
 
 #endif

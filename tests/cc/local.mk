@@ -55,6 +55,7 @@ check_PROGRAMS += %D%/cpu-maths
 %C%_cpu_maths_LDADD = %D%/cpu_maths.gpu.o libchplgpu.la $(CMOCKA_LIBS) -lm
 KERNEL_FILES += %D%/cpu_maths.gpu.c
 %D%/cpu_maths.gpu.o: KERNEL_FLAGS = --arch cpu --no-ir
+%D%/cpu_maths.gpu.o: private fewer_cpu_targets =
 TESTS += %D%/cpu-maths
 BUNDLE_TESTS += %D%/cpu-maths
 

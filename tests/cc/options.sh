@@ -28,6 +28,20 @@ has k.o '\.target sm_80'
 lacks k.o '\.target sm_70'
 builds --arch cpu k.c
 lacks k.o '\.target'
+refuses "--cpu-targets: 'cpu' is not a target of cpu" --cpu-targets cpu k.c
+refuses "--amd-targets: 'sm_90' is not a target of amd" --amd-targets sm_90 k.c
+if [[ $(uname -m) == x86_64 ]]; then
+  has k.o x86-64-v4
+  builds --cpu-targets ' X86-64-v3' --arch cpu k.c
+  has k.o x86-64-v3
+  lacks k.o x86-64-v4
+  refuses 'for cpu: the object is for x86_64' --cpu-targets x86-64,aarch64 --arch cpu k.c
+fi
+
+# A target that another process builds, beside the first, has the same code as if it were alone.
+builds --code-only --arch compute_70 k.c -o alone
+builds --arch cpu,compute_70 k.c
+tr -d '\0\n' <k.o | grep -aFq -f <(tr -d '\n' <alone) || fail 'the PTX differs'
 "$tool" -mcpu=gfx1201 -march=native --arch cpu k.c 2>log
 has log 'warning: -mcpu=gfx1201 is ignored; --arch'
 lacks log native

@@ -43,11 +43,9 @@ def cpu_targets() -> list[str]:
     """The last is the best that this machine runs."""
     if platform.machine() != "x86_64":
         return ["cpu"]
-    return (
-        ["x86-64", "x86-64-v3"]
-        if "avx2" in Path("/proc/cpuinfo").read_text()
-        else ["x86-64"]
-    )
+    flags = Path("/proc/cpuinfo").read_text().split()
+    needs = {"x86-64": "sse2", "x86-64-v3": "avx2", "x86-64-v4": "avx512vl"}
+    return [target for target, flag in needs.items() if flag in flags]
 
 
 def gpu_targets() -> list[str]:
@@ -124,7 +122,9 @@ def check(top: Path, seed: str) -> int:
         gpus = gpu_targets()[
             number % len(gpu_targets()) :: len(batches)
         ]  # the batches take turns
-        for target in targets or cpu_targets() + gpus:
+        fibers, *split = cpu_targets()
+        cpus = [fibers, *split[number % len(split) :: len(batches)]] if split else [fibers]
+        for target in targets or cpus + gpus:
             unbuilt = build_kernels(folder, cases, target)
             failures += unbuilt
             if backend in backends_of(target):
@@ -145,7 +145,8 @@ def check(top: Path, seed: str) -> int:
 
 def pack(top: Path, seed: str, archive: Path) -> int:
     batches = generate_batches(seed, 5000)
-    target = setting("TARGETS", f"{cpu_targets()[-1]} compute_70").replace(" ", ",")
+    cpu = cpu_targets()[:2][-1]  # the machine that unpacks may lack AVX-512
+    target = setting("TARGETS", f"{cpu} compute_70").replace(" ", ",")
     build_model(top)
 
     def work(number: int) -> list[Failure]:

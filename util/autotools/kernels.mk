@@ -1,16 +1,21 @@
 # Rules for kernel files and CUDA C. The top of Makefile.am says how to use them.
 
 if BUILD_KERNEL_COMPILER
-KERNEL_COMPILER = $(top_builddir)/chpl-gpu-cc$(EXEEXT)
+KERNEL_COMPILER = $(top_builddir)/chpl-gpu-cc$(EXEEXT) $(fewer_cpu_targets)
 KERNEL_COMPILER_FILE = chpl-gpu-cc$(EXEEXT)
 else
-KERNEL_COMPILER = $(CHPL_GPU_CC)
+KERNEL_COMPILER = $(CHPL_GPU_CC) $(fewer_cpu_targets)
 KERNEL_COMPILER_FILE =
 endif
 
 # Each target adds to the time of a build, so only the library's own kernels get all of AMD's usual
 # ones. The rest get these, one for each wave size; if it is empty, they get the usual ones too.
 TEST_AMD_TARGETS = gfx90a,gfx1100
+
+# Likewise, only the benchmarks and examples get x86-64-v4 without naming it.
+if HOST_IS_X86_64
+fewer_cpu_targets = $(if $(filter bench/% examples/%,$@),,--cpu-targets=x86-64,x86-64-v3)
+endif
 
 kernel_prefix = $(if $(filter runtime/% gpu/%,$*),chg_)
 KERNEL_HANDLE = $(kernel_prefix)$(subst -,_,$(notdir $*))_image

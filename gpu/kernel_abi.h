@@ -19,6 +19,15 @@ enum {
   /* In cubins from FIRST_AWAITING_CAPABILITY on, it touches no memory until griddepcontrol.wait has
    * seen the end of the kernel before it. */
   KERNEL_AWAITS_PRIOR = 1 << 17,
+  /* It may update atomically an address that the compiler could not trace to a parameter. */
+  KERNEL_UPDATES_ANYTHING = 1 << 18,
+  /* Shifted left by k, it may so update what an address in the bytes of parameter k leads to. */
+  KERNEL_UPDATES_PARAM = 1 << 19,
+};
+
+enum {
+  TRACED_PARAMS = 12,
+  KERNEL_UPDATES = KERNEL_UPDATES_ANYTHING | ((1 << TRACED_PARAMS) - 1) * KERNEL_UPDATES_PARAM,
 };
 
 enum { FIRST_AWAITING_CAPABILITY = 90 };

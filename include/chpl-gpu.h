@@ -636,7 +636,8 @@ void chpl_gpu_pid_offload(void *cfg, int64_t pid, size_t size);
  *
  * The kernel must declare exactly the arguments given, or those and then two integers named `ln`
  * and `fn`, which get the config's. Otherwise it raises `CHPL_GPU_ERR_INVALID`, as it does if the
- * arguments do not number `n_params`. */
+ * arguments do not number `n_params`. On an AMD GPU without PCIe atomics, it raises
+ * `CHPL_GPU_ERR_UNSUPPORTED` if the kernel might update host memory atomically; see docs/amd.md. */
 void chpl_gpu_launch_kernel(void *cfg);
 
 /** Frees a config. It does not wait or raise a halt, and a queued launch of the config still
@@ -787,7 +788,8 @@ chpl_gpu_status_t chpl_gpu_mem_defrag(void **blocks, size_t n, int32_t ln, int32
 
 /** A figure that `chpl_gpu_mem_stat` can give. The first two are the bytes that the program asked
  * for in device and unified blocks, now and at most. `CHPL_GPU_MEM_RESERVED` is what the pool
- * holds for such blocks, in use or not. The last two are for the whole device. */
+ * holds for such blocks, in use or not. The last two are for the whole device. The peak can miss a
+ * moment at which several threads allocate within 0.1 ms of each other. */
 typedef enum {
   CHPL_GPU_MEM_IN_USE,
   CHPL_GPU_MEM_PEAK,
@@ -841,7 +843,10 @@ bool chpl_gpu_is_device_ptr(const void *address);
 
 /** Returns the address by which kernels reach the memory at `address`, or NULL if they cannot. For
  * a block it is the same address, and for registered memory it may differ. Kernels reach ordinary
- * host memory only if the task's device has pageable access. It raises nothing. */
+ * host memory only if the task's device has pageable access. It raises nothing.
+ *
+ * An address that differs from the host's is valid until the program next registers or unregisters
+ * a range that shares a page with this one, directly or through other ranges. */
 void *chpl_gpu_device_address(const void *address);
 
 /** @} */

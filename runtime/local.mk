@@ -16,7 +16,7 @@ libchplgpu_la_SOURCES += \
   %D%/ops/copy/streaming.h %D%/ops/copy/strided.c %D%/ops/copy/strided.h %D%/ops/copy/views.c \
   %D%/ops/copy/within_host.c %D%/ops/copy/within_host.h %D%/ops/copy/workers.c \
   %D%/ops/copy/workers.h %D%/ops/event.c %D%/ops/event.h %D%/ops/launch/config.c \
-  %D%/ops/launch/by_value.c \
+  %D%/ops/launch/atomics.c %D%/ops/launch/atomics.h %D%/ops/launch/by_value.c \
   %D%/ops/launch/config.h %D%/ops/launch/geometry.c %D%/ops/launch/host_ranges.c \
   %D%/ops/launch/launch.c %D%/ops/launch/params.c %D%/ops/launch/payload.c \
   %D%/ops/launch/reduced.c %D%/ops/memory/allocate.c %D%/ops/memory/allocate.h \

@@ -24,7 +24,7 @@ libchg_lower_la_SOURCES = \
   compiler/lower/atomics.h \
   compiler/lower/bitcode.S \
   compiler/lower/bounds.c \
-  compiler/lower/by_value.c \
+  compiler/lower/atomic_targets.c compiler/lower/by_value.c \
   compiler/lower/bytes.c \
   compiler/lower/calls.c \
   compiler/lower/checks.c \

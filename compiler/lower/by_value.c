@@ -69,6 +69,10 @@ static bool is_only_read(LLVMValueRef pointer, unsigned depth, unsigned *budget)
   return holds;
 }
 
+bool chg_is_only_read(LLVMValueRef pointer) {
+  return is_only_read(pointer, 0, &(unsigned){LARGEST_TWINNED});
+}
+
 /* How far the uses of a pointer that is only read seem to reach, or more than any record if they
  * index an array. This is a guess: the runtime checks that the whole argument fits. */
 static uint64_t reach(LLVMModuleRef ir, LLVMValueRef pointer) {

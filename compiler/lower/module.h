@@ -175,6 +175,10 @@ bool chg_check_references(const lower_module_t *module, lower_error_t *error);
 
 /* In by_value.c, for the neutral module. */
 void chg_add_by_value_twins(lower_module_t *module);
+/* Whether the function can be seen never to write that memory, nor to keep its address. */
+bool chg_is_only_read(LLVMValueRef pointer);
+/* In atomic_targets.c. Sets the kernels' flags of KERNEL_UPDATES. */
+void chg_flag_atomic_targets(LLVMModuleRef ir, code_kernel_t *kernels, size_t count);
 
 bool chg_describe(lower_module_t *module, lower_error_t *error);
 /* Adds the functions that may wait for other threads. */

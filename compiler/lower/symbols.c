@@ -146,6 +146,7 @@ bool chg_describe(lower_module_t *module, lower_error_t *error) {
       return false;
   }
   add_flags(module, module->kernels, module->kernel_count);
+  chg_flag_atomic_targets(module->ir, module->kernels, module->kernel_count);
   if (!chg_lay_out_shared(module, module->kernels, error))
     return false;
   /* Until here, errors have given the source's own names. */

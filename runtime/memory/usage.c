@@ -16,16 +16,29 @@ static struct {
   uint64_t sought_ns;
 } peaks[GPU_MAX_DEVICES];
 
+/* Taking the lock finishes the frees that other threads have posted. */
+static uint64_t bytes_in_use(heap_t *heap) {
+  if (PEEK(heap->remote_frees)) {
+    chg_heap_lock(heap);
+    seqlock_drop(&heap->lock);
+  }
+  return PEEK(heap->in_use);
+}
+
 uint64_t chg_usage_now(const device_t *device) {
   uint64_t bytes = 0;
   for (heap_t *heap = chg_heaps_of(device); heap; heap = heap->next) {
-    if (PEEK(heap->remote_frees)) {
-      chg_heap_lock(heap);
-      seqlock_drop(&heap->lock);
-    }
-    bytes += heap->is_counted ? PEEK(heap->in_use) : 0;
+    uint64_t in_use = bytes_in_use(heap);
+    bytes += heap->is_counted ? in_use : 0;
   }
   return bytes;
+}
+
+bool chg_usage_has_host_blocks(const device_t *device) {
+  for (heap_t *heap = chg_heaps_of(device); heap; heap = heap->next)
+    if (heap->owner == OWNER_CALLER && heap->memory != GPU_MEMORY_DEVICE && bytes_in_use(heap))
+      return true;
+  return false;
 }
 
 /* One counter for all threads would stop them from scaling. Instead the heaps share out what is

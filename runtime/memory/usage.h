@@ -6,6 +6,8 @@
 
 /* Gives CHPL_GPU_MEM_IN_USE. */
 uint64_t chg_usage_now(const device_t *device);
+/* Whether the program holds a pinned or unified block of the device's. */
+bool chg_usage_has_host_blocks(const device_t *device);
 /* Gives CHPL_GPU_MEM_PEAK. */
 uint64_t chg_usage_peak(const device_t *device);
 void chg_usage_seek_peak(const device_t *device);

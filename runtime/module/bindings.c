@@ -43,7 +43,8 @@ static status_t describe(const char *name, binding_t *binding) {
     info->params_known = true;
     info->param_count = listed->param_count;
     info->params = listed->params;
-    binding->flags = listed->flags;
+    /* Only a device that can lose atomics has its launches checked for them. */
+    binding->flags = listed->flags & ~(uint32_t)(device->info.host_atomics ? KERNEL_UPDATES : 0);
   }
   binding->driver_may_print =
       binding->module->driver_may_print && !(listed && listed->never_prints);

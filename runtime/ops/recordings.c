@@ -3,6 +3,7 @@
 #include "runtime/diag/counters.h"
 #include "runtime/diag/ranges.h"
 #include "runtime/memory/block.h"
+#include "runtime/ops/launch/atomics.h"
 #include "runtime/queue/builtin.h"
 #include "runtime/queue/record.h"
 #include "runtime/queue/reports.h"
@@ -61,6 +62,11 @@ static status_t check_still_valid(const recording_t *recording) {
       FAIL(CHPL_GPU_ERR_BAD_POINTER, "the recording uses %s, which has since been freed or moved",
            chg_region_describe(then).text);
   }
+  const command_t *commands = recording->commands.items;
+  for (size_t i = 0; !recording->queue.device->info.host_atomics && i < recording->commands.count;
+       i++)
+    if (commands[i].kind == COMMAND_LAUNCH && commands[i].launch.origin == LAUNCH_BY_REPLAY)
+      TRY(chg_require_atomics(&commands[i].launch));
   return CHPL_GPU_OK;
 }
 

@@ -122,7 +122,7 @@ HOSTED_TEST(one_thread_serves_a_task_while_another_waits) {
 }
 
 static void wait_for_finished_work(void *has_finished) {
-  int *count = chpl_gpu_mem_calloc(1, sizeof *count, 0, HERE);
+  int *count = chpl_gpu_mem_array_alloc(sizeof *count, 0, HERE);
   LAUNCH("count_threads", 1, 1, &count);
   chpl_gpu_event_t *event = chpl_gpu_event_record();
   chpl_gpu_task_fence();

@@ -1,4 +1,5 @@
 /* chpl_gpu_launch_kernel: from a config to a command on the task's queue. */
+#include "runtime/ops/launch/atomics.h"
 #include "runtime/ops/launch/config.h"
 #include "runtime/queue/reports.h"
 
@@ -35,7 +36,7 @@ ALWAYS_INLINE status_t pack(config_t *config, launch_t *launch) {
     chg_copy_value(params + param->offset, value_of(config, argument++), param->size);
   for (const int64_t *value = config->site_values; param < end; param++)
     memcpy(params + param->offset, value++, param->size);
-  return CHPL_GPU_OK;
+  return chg_require_atomics(launch);
 }
 
 static status_t run_on_host_ranges(config_t *config, task_queue_t *queue, size_t size) {

@@ -87,6 +87,15 @@ CLEANFILES += $(HIP_DRIVER_TEST_RUNS)
   $(SCENARIO_SUPPORT)
 %C%_tests_real_library_LDADD = $(%C%_tests_scenarios_LDADD)
 
+# Only a double can be a machine without PCIe atomics.
+check_PROGRAMS += %D%/tests/atomics
+TESTS += %D%/tests/atomics.on-hip-6
+CLEANFILES += %D%/tests/atomics.on-hip-6
+KERNEL_FILES += %D%/tests/atomics.gpu.c
+%D%/tests/atomics.gpu.o: KERNEL_FLAGS = --arch cpu --arch gfx90a --no-ir
+%C%_tests_atomics_SOURCES = %D%/tests/atomics.c $(HIP_DRIVER_TEST_SUPPORT) $(SCENARIO_SUPPORT)
+%C%_tests_atomics_LDADD = %D%/tests/atomics.gpu.o libchplgpu.la $(CMOCKA_LIBS) -ldl
+
 HIP_SAMPLES = %D%/tests/version-5.hsaco %D%/tests/version-6.hsaco
 EXTRA_%C%_tests_backend_DEPENDENCIES = $(HIP_SAMPLES)
 EXTRA_%C%_tests_driver_rules_DEPENDENCIES = $(HIP_SAMPLES)

@@ -44,7 +44,7 @@ static status_t use_instance(task_queue_t *queue, turn_t *turn, size_t index) {
   }
   launch->function = binding->functions[index];
   /* A kernel of ours reports and clears the flag, which is quicker than two copies. */
-  return chg_send_with_finish(queue, &turn->command, instance->halt_flag);
+  return chg_send_with_finish(queue, turn->command, instance->halt_flag);
 }
 
 status_t chg_submit_ready_made(task_queue_t *queue, const command_t *command) {
@@ -63,7 +63,7 @@ status_t chg_submit_ready_made(task_queue_t *queue, const command_t *command) {
     memcpy(turn.staged_table, (const void *)&launch->private_objects, sizeof(void *));
   }
   if (!has_flag && !has_table)
-    return chg_send_with_finish(queue, &turn.command, NULL);
+    return chg_send_with_finish(queue, turn.command, NULL);
   pthread_mutex_lock(&module->lock);
   size_t index;
   status_t status = choose_instance(queue, module, &index);

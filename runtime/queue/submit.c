@@ -76,13 +76,6 @@ ALWAYS_INLINE status_t send_launch(task_queue_t *queue, const command_t *command
   return status;
 }
 
-status_t chg_send_with_finish(task_queue_t *queue, command_t *command, void *halt_flag) {
-  launch_t *launch = &command->launch;
-  launch->has_sequel = halt_flag || launch->fetch;
-  TRY(send_launch(queue, command, NULL));
-  return launch->has_sequel ? chg_builtin_finish(queue, launch, halt_flag) : CHPL_GPU_OK;
-}
-
 __attribute__((cold, noinline)) static status_t set_up(task_queue_t *queue) {
   reports_t *reports = &queue->reports;
   char *bytes;
@@ -173,17 +166,20 @@ send_in_parts(task_queue_t *queue, const command_t *whole, launch_state_t *state
   return CHPL_GPU_OK;
 }
 
-ALWAYS_INLINE status_t send_ours(task_queue_t *queue, const command_t *command,
+/* Only a grid of our own code is ever split. */
+ALWAYS_INLINE status_t send_grid(task_queue_t *queue, const command_t *command,
                                  launch_state_t *state) {
-  return command->launch.needs_split ? send_in_parts(queue, command, state)
-                                     : send_launch(queue, command, state);
+  return state && command->launch.needs_split ? send_in_parts(queue, command, state)
+                                              : send_launch(queue, command, state);
 }
 
-__attribute__((noinline)) static status_t
-send_ours_with_finish(task_queue_t *queue, command_t command, launch_state_t *state) {
-  command.launch.has_sequel = true;
-  TRY(send_ours(queue, &command, state));
-  return chg_builtin_finish(queue, &command.launch, NULL);
+__attribute__((noinline)) status_t chg_send_with_finish(task_queue_t *queue, command_t command,
+                                                        void *halt_flag) {
+  launch_t *launch = &command.launch;
+  launch->has_sequel = halt_flag || launch->fetch;
+  TRY(send_grid(queue, &command,
+                launch->binding->is_ours ? chg_launch_write_state(queue, launch) : NULL));
+  return launch->has_sequel ? chg_builtin_finish(queue, launch, halt_flag) : CHPL_GPU_OK;
 }
 
 static status_t issue(task_queue_t *queue, const command_t *command) {
@@ -194,11 +190,11 @@ static status_t issue(task_queue_t *queue, const command_t *command) {
   if (!launch->binding->is_ours) {
     TRY(chg_submit_ready_made(queue, command));
   } else if (launch->fetch) {
-    TRY(send_ours_with_finish(queue, *command, chg_launch_write_state(queue, launch)));
+    TRY(chg_send_with_finish(queue, *command, NULL));
   } else {
     launch_state_t *state = chg_launch_write_state(queue, launch);
     state->signal_blocks = signal_blocks(queue, launch);
-    TRY(send_ours(queue, command, state));
+    TRY(send_grid(queue, command, state));
   }
   chg_queue_note_launches(queue, launch, launch->origin != LAUNCH_AS_PART);
   return CHPL_GPU_OK;

@@ -31,15 +31,20 @@ static inline void chg_launch_check_split(launch_t *launch) {
                                                             d, launch->block[d]);
 }
 
+/* Sets all that a launch takes from the function that it runs. */
+static inline void chg_launch_bind(launch_t *launch, binding_t *binding) {
+  launch->binding = binding;
+  launch->function = binding->functions[0];
+  launch->param_bytes = binding->param_bytes;
+  launch->awaits_prior = binding->info.awaits_prior;
+  launch->needs_own_node = binding->info.needs_own_node;
+}
+
 /* A launch of the kernel with no shape or parameters yet. */
 static inline command_t chg_launch_command(binding_t *binding, site_t site) {
-  return (command_t){COMMAND_LAUNCH, .launch = {.function = binding->functions[0],
-                                                .param_bytes = binding->param_bytes,
-                                                .awaits_prior = binding->info.awaits_prior,
-                                                .binding = binding,
-                                                .needs_own_node = binding->info.needs_own_node,
-                                                .kernel = binding->name,
-                                                .site = site}};
+  command_t command = {COMMAND_LAUNCH, .launch = {.kernel = binding->name, .site = site}};
+  chg_launch_bind(&command.launch, binding);
+  return command;
 }
 
 work_t chg_launch_work(const launch_t *launch);
@@ -55,8 +60,8 @@ void chg_queue_note_launches(task_queue_t *queue, const launch_t *last, uint64_t
 
 /* ---- The parts of chg_submit that have files of their own ---- */
 
-/* Hands a ready-made launch to the back end, and the finishing kernel after it if it needs that. */
-status_t chg_send_with_finish(task_queue_t *queue, command_t *command, void *halt_flag);
+/* Hands a launch to the back end, and the finishing kernel after it if it needs that. */
+status_t chg_send_with_finish(task_queue_t *queue, command_t command, void *halt_flag);
 status_t chg_submit_ready_made(task_queue_t *queue, const command_t *command);
 status_t chg_submit_checked(task_queue_t *queue, const command_t *command);
 /* Lists in the tracker the blocks that its newest launch names, or refuses that launch. */

@@ -86,11 +86,7 @@ status_t chg_by_value_prepare(task_t *task, config_t *config, bool *is_ready) {
   config->by_value.arguments.count = config->arguments.count;
   plan_t *plan = config->by_value.plan = &config->by_value.own_plan;
   *plan = *config->plan;
-  launch_t *launch = &plan->command.launch;
-  launch->binding = binding->by_value;
-  launch->function = launch->binding->functions[0];
-  launch->param_bytes = launch->binding->param_bytes;
-  launch->awaits_prior = launch->binding->info.awaits_prior;
+  chg_launch_bind(&plan->command.launch, binding->by_value);
   *is_ready = true;
   return CHPL_GPU_OK;
 }

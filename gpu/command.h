@@ -49,8 +49,11 @@ typedef struct {
   size_t param_bytes;
   void **param_pointers; /* in place of `params`, where nobody knows the layout; else NULL */
   bool awaits_prior;     /* as the function's gpu_function_info_t has it */
+  bool will_wait;        /* the caller waits or polls for the launch at once */
+  /* For stream_cancel. The runtime's own kernels may not, since they keep state between runs. */
+  bool may_be_cancelled;
 
-  /* The rest is the runtime's, and a back end ignores all but the last. */
+  /* The rest is the runtime's, and a back end ignores it. */
   struct binding *binding;
   const char *kernel; /* an interned name, which a halt or a fault is put down to */
   site_t site;
@@ -61,10 +64,7 @@ typedef struct {
   launch_origin_t origin;
   bool needs_own_node; /* as the function has it */
   bool needs_split;    /* the grid is larger than the device takes in one launch */
-  bool will_wait;      /* the caller waits at once, so a signal is worth its cost */
   bool has_sequel;     /* the same call submits another launch next, which this one may wait for */
-  /* For stream_cancel. The runtime's own kernels may not, since they keep state between runs. */
-  bool may_be_cancelled;
 } launch_t;
 
 /* Whether the launch has at most this many threads. */

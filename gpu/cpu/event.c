@@ -72,7 +72,7 @@ static status_t queue_nothing(queue_t *queue) {
   void *room;
   TRY(chg_cpu_queue_reserve(queue, sizeof(queue_entry_t), NULL, &room));
   *(queue_entry_t *)room = (queue_entry_t){run_nothing};
-  chg_cpu_queue_submit(queue);
+  chg_cpu_queue_submit(queue, false);
   return CHPL_GPU_OK;
 }
 
@@ -138,7 +138,7 @@ status_t chg_cpu_stream_follow(gpu_stream_t *stream, gpu_event_t *event) {
     status = chg_cpu_queue_reserve(stream->queue, sizeof(follow_t), NULL, &room);
     if (status == CHPL_GPU_OK) {
       *(follow_t *)room = (follow_t){.entry = {run_follow}, .recording = recording};
-      chg_cpu_queue_submit(stream->queue);
+      chg_cpu_queue_submit(stream->queue, false);
       return CHPL_GPU_OK;
     }
   }

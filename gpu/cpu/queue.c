@@ -137,7 +137,7 @@ static void *serve(void *argument) {
       queue->caller_runs = false;
       run_through(queue, last_to_run(queue));
     } else if (!queue->caller_runs) {
-      chg_cpu_bell_wait(&queue->work, rings);
+      chg_cpu_bell_wait(&queue->work, rings, false);
     } else if (seen == queue->submitted) {
       chg_cpu_bell_sleep(&queue->work, rings, 0);
     } else {
@@ -260,10 +260,10 @@ status_t chg_cpu_queue_reserve(queue_t *queue, size_t size, const grid_t *grid, 
   return status;
 }
 
-void chg_cpu_queue_submit(queue_t *queue) {
+void chg_cpu_queue_submit(queue_t *queue, bool will_wait) {
   queue->submitted++;
   pthread_mutex_unlock(&queue->submit_lock);
-  if (!queue->napping && !chg_cpu_execution_hooks)
+  if (!queue->napping && !(will_wait && queue->caller_runs) && !chg_cpu_execution_hooks)
     chg_cpu_bell_ring(&queue->work, 1);
 }
 

@@ -27,7 +27,8 @@ void chg_cpu_queue_release(queue_t *queue);
 /* Gives room for an entry, waiting while the queue is full. The caller fills it in and submits
  * it, and others are kept out until then. `grid` is what it will run, or NULL. */
 status_t chg_cpu_queue_reserve(queue_t *queue, size_t size, const grid_t *grid, void **entry);
-void chg_cpu_queue_submit(queue_t *queue);
+/* A caller that `will_wait` or poll straight away may be left to get the entry running. */
+void chg_cpu_queue_submit(queue_t *queue, bool will_wait);
 
 uint64_t chg_cpu_queue_last_ticket(queue_t *queue);
 /* Under execution hooks an entry is held, until one of the three calls below asks for it. */

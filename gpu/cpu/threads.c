@@ -14,6 +14,7 @@
 enum {
   MAX_CORES = 8192,         /* Linux's own limit */
   SPIN_NANOSECONDS = 50000, /* about what it costs to wake an idle core */
+  LINGER_NANOSECONDS = 1000000,
 };
 
 static cpu_set_t cores[MAX_CORES / CPU_SETSIZE];
@@ -85,9 +86,15 @@ void chg_cpu_bell_sleep(bell_t *bell, unsigned rings, long limit_nanoseconds) {
   bell->sleepers--;
 }
 
-void chg_cpu_bell_wait(bell_t *bell, unsigned rings) {
+/* Yielding leaves the core to any thread that has work, on a machine with too few. */
+static bool linger(const spin_t *spin) {
+  return spin->deadline && sched_yield() == 0 &&
+         chg_cpu_nanoseconds() < spin->deadline + LINGER_NANOSECONDS;
+}
+
+void chg_cpu_bell_wait(bell_t *bell, unsigned rings, bool lingers) {
   for (spin_t spin = {0}; bell->rings == rings;) {
-    if (!chg_cpu_spin(&spin)) {
+    if (!chg_cpu_spin(&spin) && !(lingers && linger(&spin))) {
       chg_cpu_bell_sleep(bell, rings, 0);
       return;
     }

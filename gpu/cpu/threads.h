@@ -32,8 +32,10 @@ typedef struct {
 } bell_t;
 
 void chg_cpu_bell_ring(bell_t *bell, uint64_t most_to_wake);
-/* These may return early. The first spins before it sleeps; to the second, 0 is no limit. */
-void chg_cpu_bell_wait(bell_t *bell, unsigned rings);
+/* This may return early. It spins before it sleeps. A thread that `lingers` stays awake for another
+ * millisecond, which spans the host's work between most launches. */
+void chg_cpu_bell_wait(bell_t *bell, unsigned rings, bool lingers);
+/* This may return early too. A limit of 0 is none. */
 void chg_cpu_bell_sleep(bell_t *bell, unsigned rings, long limit_nanoseconds);
 
 #endif

@@ -82,7 +82,7 @@ static status_t queue_launch(gpu_stream_t *stream, const launch_t *launch) {
   kernel->grid = grid;
   kernel->cancellable = chg_cpu_cancellable(stream, launch);
   kernel->grid.parameters = memcpy(kernel->parameters, launch->params, launch->param_bytes);
-  chg_cpu_queue_submit(stream->queue);
+  chg_cpu_queue_submit(stream->queue, launch->will_wait);
   return CHPL_GPU_OK;
 }
 
@@ -108,7 +108,7 @@ static status_t queue_transfer(gpu_stream_t *stream, transfer_t transfer, unit_c
   void *room;
   TRY(chg_cpu_queue_reserve(stream->queue, sizeof transfer, NULL, &room));
   *(transfer_t *)room = transfer;
-  chg_cpu_queue_submit(stream->queue);
+  chg_cpu_queue_submit(stream->queue, false);
   return CHPL_GPU_OK;
 }
 

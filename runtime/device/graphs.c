@@ -11,7 +11,8 @@ enum {
   MOST_HEAT = 4 * HOT_LAUNCHES,
   /* The two ways take turns at the start of each period, so one unlucky trial does not last. */
   PERIOD_RUNS = 4096,
-  TRIAL_RUNS = 16,
+  TRIAL_RUNS = 32,
+  WINS_NEEDED = 10,
   FEWEST_FOR_ANY_KERNELS = 8,
   /* A graph of one node leaves a longer gap on the device than a launch does. That matters when
    * nobody waits and the kernels are large enough to keep the device busy. */
@@ -23,15 +24,17 @@ typedef enum { WAY_PLAIN, WAY_GRAPH, WAY_COUNT } way_t;
 typedef struct {
   uint64_t key; /* a hash of the functions, or only of whether each awaits the one before */
   gpu_graph_t *graph;
-  ticket_t last;                /* of the graph's last run */
-  uint32_t least_ns[WAY_COUNT]; /* in the last trial */
-  uint32_t runs;                /* since the graph was built */
-  uint16_t heat;                /* its launches, less those of the others that wanted the slot */
+  ticket_t last;     /* of the graph's last run */
+  uint32_t plain_ns; /* in the trial's latest pair of runs */
+  uint32_t wins;     /* the pairs of the last trial in which the graph was quicker */
+  uint32_t runs;     /* since the graph was built */
+  uint16_t heat;     /* its launches, less those of the others that wanted the slot */
   uint16_t count;
 } slot_t;
 
 typedef struct {
-  uint32_t *least_ns;
+  slot_t *slot;
+  way_t way;
   uint64_t began_ns;
   ticket_t ticket;
 } sample_t;
@@ -167,19 +170,24 @@ static inline status_t submit_by(way_t way, stream_t *stream, slot_t *slot,
 }
 
 static void end_sample(const sample_t *sample) {
-  *sample->least_ns = (uint32_t)MIN(chg_now_ns() - sample->began_ns, *sample->least_ns);
+  uint32_t ns = (uint32_t)MIN(chg_now_ns() - sample->began_ns, UINT32_MAX);
+  if (sample->way == WAY_PLAIN)
+    sample->slot->plain_ns = ns;
+  else
+    sample->slot->wins += ns < sample->slot->plain_ns;
 }
 
-/* The least of several times is the one that the rest of the machine has disturbed least. */
+/* The graph must win most pairs of runs. One disturbed run then decides nothing, yet a cost that is
+ * usually there counts, as when tasks queue for the driver's lock. The best times would hide it. */
 __attribute__((cold, noinline)) static status_t submit_on_trial(uint32_t turn, stream_t *stream,
                                                                 slot_t *slot,
                                                                 const command_t *launches,
                                                                 ticket_t last) {
   way_t way = turn % WAY_COUNT;
-  if (turn < WAY_COUNT)
-    slot->least_ns[way] = UINT32_MAX;
+  if (turn == 0)
+    slot->wins = 0;
   bool will_wait = launches[slot->count - 1].launch.will_wait;
-  sample_t sample = {&slot->least_ns[way], chg_now_ns(), last};
+  sample_t sample = {slot, way, chg_now_ns(), last};
   TRY(submit_by(way, stream, slot, launches, last));
   if (will_wait) {
     stream->graphs->awaited = sample;
@@ -215,7 +223,7 @@ status_t chg_graphs_submit(stream_t *stream, const command_t *launches, size_t c
     slot->key = slot->heat = 0;
   if (turn < TRIAL_RUNS && !is_forced())
     return submit_on_trial(turn, stream, slot, launches, last);
-  bool is_quicker = slot->least_ns[WAY_GRAPH] < slot->least_ns[WAY_PLAIN] || is_forced();
+  bool is_quicker = slot->wins >= WINS_NEEDED || is_forced();
   return submit_by(is_quicker ? WAY_GRAPH : WAY_PLAIN, stream, slot, launches, last);
 }
 

@@ -138,7 +138,7 @@ static void open_post(post_t *post, const job_t *job, uint64_t first) {
 static void close_post(post_t *post) {
   post->visitors -= POST_OPEN;
   for (unsigned rings = post->emptied.rings; post->visitors > 0; rings = post->emptied.rings)
-    chg_cpu_bell_wait(&post->emptied, rings, true);
+    chg_cpu_bell_wait(&post->emptied, rings, false);
 }
 
 /* Runs the units from `first` on, and gives the time that they took in all. */

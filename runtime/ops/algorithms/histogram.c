@@ -39,6 +39,10 @@ static status_t run(call_t *call, histogram_job_t *job) {
   return chg_call_deliver(call);
 }
 
+static bool is_small_integer(double x) {
+  return x > -0x1p53 && x < 0x1p53 && x == (double)(int64_t)x;
+}
+
 static status_t histogram(task_t *task, chpl_gpu_type_t type, uint64_t *counts, size_t bins,
                           histogram_job_t job) {
   TRY(chg_require_running(task));
@@ -52,6 +56,8 @@ static status_t histogram(task_t *task, chpl_gpu_type_t type, uint64_t *counts, 
   REQUIRE(job.high - job.low >= NARROWEST_RANGE && job.high - job.low <= WIDEST_RANGE,
           "the range of a histogram is from %g to %g, but its width must be from %g to %g", job.low,
           job.high, NARROWEST_RANGE, WIDEST_RANGE);
+  job.may_round = job.element.infinity || !is_small_integer(job.low) ||
+                  !is_small_integer(job.high) || !is_small_integer((job.high - job.low) * job.bins);
   uint32_t width = job.element.width;
   call_t call = {task, .operand_count = 2,
                  .operands = {{"the histogram's input", job.in, job.n, width, width, OPERAND_INPUT},

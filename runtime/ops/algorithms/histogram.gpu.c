@@ -22,27 +22,35 @@ SPECIALISED double lost_from(double a, double b, double difference) {
   return (a - (difference + taken)) + (taken - b);
 }
 
-/* For a real so near to the edge that the roundings of bin_of could put it on either side. */
-SPECIALISED bool is_just_below(const histogram_job_t *job, double x, double edge) {
+/* What rounding lost of an element of 64 bits, whose nearest double is x. */
+SPECIALISED double rest_of(element_t element, uint64_t bits, double x) {
+  uint32_t upper = (uint32_t)(bits >> 32);
+  if (element.infinity)
+    return 0;
+  return ((element.flip ? (double)(int32_t)upper : (double)upper) * 0x1p32 - x) + (uint32_t)bits;
+}
+
+/* For a number so near to the edge that the roundings of bin_of could put it on either side. */
+SPECIALISED bool is_just_below(const histogram_job_t *job, double x, double rest, double edge) {
 #pragma clang fp contract(off)
-  double past = x - job->low, range = job->high - job->low, bins = job->bins;
+  double rough = x - job->low, past = rough + rest, range = job->high - job->low, bins = job->bins;
   double own = past * bins, edges = edge * range;
-  double lost =
-      (__builtin_fma(past, bins, -own) - __builtin_fma(edge, range, -edges)) +
-      (lost_from(x, job->low, past) * bins - lost_from(job->high, job->low, range) * edge);
+  double lost_past = lost_from(x, job->low, rough) + lost_from(rough, -rest, past);
+  double lost = (__builtin_fma(past, bins, -own) - __builtin_fma(edge, range, -edges)) +
+                (lost_past * bins - lost_from(job->high, job->low, range) * edge);
   return (own - edges) + lost < 0;
 }
 
 /* Adding 2^52 rounds the product to a whole number, which is the bin or the next. Comparing
- * products tells which, exactly for integers, and costs far less than a division. */
-SPECIALISED uint32_t bin_of(const histogram_job_t *job, element_t element, double x) {
+ * products tells which, exactly unless the job may round, and costs far less than a division. */
+SPECIALISED uint32_t bin_of(const histogram_job_t *job, double x, double rest) {
 #pragma clang fp contract(off)
-  double past = x - job->low;
+  double past = (x - job->low) + rest;
   real64_t nearest = {.value = past * job->bins_per_unit + 0x1p52};
   double edge = nearest.value - 0x1p52, gap = edge * (job->high - job->low) - past * job->bins;
   bool is_next = gap > 0;
-  if (element.infinity && __builtin_fabs(gap) <= past * job->bins * 0x1p-49)
-    is_next = is_just_below(job, x, edge);
+  if (job->may_round && __builtin_fabs(gap) <= past * job->bins * 0x1p-49)
+    is_next = is_just_below(job, x, rest, edge);
   uint32_t bin = (uint32_t)nearest.bits - is_next;
   return bin < job->bins ? bin : job->bins - 1;
 }
@@ -50,12 +58,14 @@ SPECIALISED uint32_t bin_of(const histogram_job_t *job, element_t element, doubl
 SPECIALISED void count(const histogram_job_t *job, element_t element, unsigned *own,
                        uint64_t bits) {
   double x = number_of(element, bits);
-  if (!(x >= job->low && x < job->high))
+  /* Adding -0 changes nothing, so the compiler drops it. */
+  double rest = element.width == sizeof bits && job->may_round ? rest_of(element, bits, x) : -0.0;
+  if (!(rest < 0 ? x > job->low && x <= job->high : x >= job->low && x < job->high))
     return;
   if (job->counts_in_shared)
-    chpl_gpu_atomic_add_uint(&own[bin_of(job, element, x)], 1);
+    chpl_gpu_atomic_add_uint(&own[bin_of(job, x, rest)], 1);
   else
-    chpl_gpu_atomic_add_ulonglong(&job->counts[bin_of(job, element, x)], 1);
+    chpl_gpu_atomic_add_ulonglong(&job->counts[bin_of(job, x, rest)], 1);
 }
 
 SPECIALISED void count_chunk(const histogram_job_t *job, element_t element, unsigned *own) {

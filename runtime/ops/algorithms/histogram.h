@@ -14,7 +14,8 @@ typedef struct {
   uint64_t n, chunk;
   double low, high, bins_per_unit;
   uint32_t bins;
-  uint32_t counts_in_shared; /* each block first counts for itself */
+  uint16_t may_round; /* doubles may not hold an element, or its product with the number of bins */
+  uint16_t counts_in_shared; /* each block first counts for itself */
 } histogram_job_t;
 
 #pragma GCC diagnostic pop

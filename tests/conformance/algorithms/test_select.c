@@ -50,6 +50,34 @@ TEST(histograms_of_integers_have_exact_edges) {
   }
 }
 
+/* Doubles hold neither these elements nor their products with the number of bins. */
+TEST(large_integers_beside_an_edge_fall_on_their_own_side) {
+  __extension__ typedef __int128 wide_t;
+  for (int round = 0; round < 24; round++) {
+    bool is_signed = round % 2;
+    size_t bins = 1 + random_below(40), n = 0;
+    /* Multiples of 2^11 are doubles. */
+    wide_t range = (wide_t)(1 + random_below(round % 3 ? 99 : 1 << 30)) << (round % 3 ? 11 : 32);
+    wide_t low =
+        ((wide_t)(1 + random_below(1 << 30)) << 32) + (is_signed ? INT64_MIN : INT64_MAX / 2 + 1);
+    uint64_t x[3 * 41], wanted[40] = {0};
+    for (size_t k = 0; k <= bins; k++)
+      for (int step = -1; step <= 1; step++) {
+        wide_t past = range * (wide_t)k / (wide_t)bins + step;
+        x[n++] = (uint64_t)(low + past);
+        if (past >= 0 && past < range)
+          wanted[past * (wide_t)bins / range]++;
+      }
+    check_histogram(is_signed ? CHPL_GPU_TYPE_INT64 : CHPL_GPU_TYPE_UINT64, x, n, (double)low,
+                    (double)(low + range), wanted, bins);
+  }
+  check_histogram(CHPL_GPU_TYPE_UINT64, (uint64_t[]){UINT64_MAX, INT64_MAX}, 2, 0, 0x1p64,
+                  (uint64_t[]){1, 1}, 2);
+  /* Both bounds are a little more than their decimals, so the middle edge is just above 1. */
+  check_histogram(CHPL_GPU_TYPE_INT8, (int8_t[]){1}, 1, 0.1, nextafter(1.9, 2), (uint64_t[]){1, 0},
+                  2);
+}
+
 TEST(a_histogram_leaves_out_what_is_outside_its_range) {
   const double x[] = {-1, -0.0, 0.25, nextafter(1, 0), 1, NAN, INFINITY, nextafter(0.25, 0)};
   check_histogram(CHPL_GPU_TYPE_DOUBLE, x, COUNT(x), 0, 1, (uint64_t[]){2, 1, 0, 1}, 4);

@@ -6,10 +6,12 @@
 
 #include "runtime/base/support.h"
 
-enum { LONGEST_SPECIFICATION = 64, WIDEST_FIELD = 4096 };
+/* A wider field would run past the end of any error's message. */
+enum { LONGEST_SPECIFICATION = 64, WIDEST_IN_TEXT = 4096 };
 
 typedef struct {
   const char *next, *end;
+  long widest; /* field or precision */
 } items_t;
 
 /* One conversion, rebuilt so that the host's printf gets nothing but what we pass it. */
@@ -64,9 +66,9 @@ static bool read_specification(const char **format, items_t *items, specificatio
   (void)snprintf(read->text, sizeof read->text, "%%%.*s", (int)MIN(flag_count, 8), flags);
   if (width)
     chg_append(read->text, sizeof read->text, "", "%ld",
-               MAX(-WIDEST_FIELD, MIN(width, WIDEST_FIELD)));
+               MAX(-items->widest, MIN(width, items->widest)));
   if (read->precision >= 0 && read->letter != 's')
-    chg_append(read->text, sizeof read->text, "", ".%ld", MIN(read->precision, WIDEST_FIELD));
+    chg_append(read->text, sizeof read->text, "", ".%ld", MIN(read->precision, items->widest));
   return true;
 }
 
@@ -111,13 +113,13 @@ static bool print_item(FILE *out, specification_t *specification, items_t *items
 }
 #pragma GCC diagnostic pop
 
-static bool print_whole(FILE *out, const char *format, size_t size) {
+static bool print_whole(FILE *out, const char *format, size_t size, int widest) {
   size_t length = strnlen(format, size);
   if (length == size) {
     fwrite(format, 1, size, out);
     return false;
   }
-  items_t items = {format + length + 1, format + size};
+  items_t items = {format + length + 1, format + size, widest};
   for (;;) {
     size_t plain = strcspn(format, "%");
     fwrite(format, 1, plain, out);
@@ -131,9 +133,9 @@ static bool print_whole(FILE *out, const char *format, size_t size) {
   }
 }
 
-void chg_message_print(FILE *out, const char *message, size_t size) {
+void chg_message_print(FILE *out, const char *message, size_t size, int widest) {
   flockfile(out);
-  if (!print_whole(out, message, size))
+  if (!print_whole(out, message, size, widest))
     fputs("...", out);
   funlockfile(out);
 }
@@ -143,6 +145,6 @@ void chg_message_format(char *text, size_t text_size, const char *message, size_
   if (!out)
     return;
   memset(text, 0, text_size);
-  chg_message_print(out, message, size);
+  chg_message_print(out, message, size, WIDEST_IN_TEXT);
   fclose(out);
 }

@@ -28,7 +28,7 @@ static void print(const char *buffer, size_t at, size_t size) {
   char *joined = first < size ? malloc(size) : NULL;
   if (joined)
     memcpy(mempcpy(joined, buffer + at, first), buffer, size - first);
-  chg_message_print(stdout, joined ? joined : buffer + at, joined ? size : first);
+  chg_message_print(stdout, joined ? joined : buffer + at, joined ? size : first, INT32_MAX);
   free(joined);
 }
 

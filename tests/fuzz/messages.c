@@ -4,7 +4,7 @@
 #include "runtime/queue/message.h"
 #include "tests/fuzz/fuzz.h"
 
-/* A field has at most 4,096 digits of precision, and takes its 8 bytes of the message. */
+/* Here a field has at most 4,096 digits of precision, and takes its 8 bytes of the message. */
 enum { WIDEST_FIELD = 4096, TEXT_PER_BYTE = WIDEST_FIELD / 8, CUT_MARK = sizeof "..." - 1 };
 
 typedef struct {
@@ -16,7 +16,7 @@ static text_t printed(const char *message, size_t size) {
   text_t text;
   FILE *out = open_memstream(&text.bytes, &text.size);
   CHECK(out);
-  chg_message_print(out, message, size);
+  chg_message_print(out, message, size, WIDEST_FIELD);
   CHECK(fclose(out) == 0);
   return text;
 }

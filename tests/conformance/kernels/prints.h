@@ -20,6 +20,7 @@ static inline void print_samples(int n, const char *text) {
   printf("%f %f %g\n", INFINITY * (double)n, (double)NAN, -0.0 * n);
   printf("[%*d] [%-*d] [%.*f] [%*.*s]\n", 7, n, 5, n, n / 20, n / 7.0, 9, n / 30, text);
   printf("%s [%10s] [%-10s] [%.3s] %s\n", text, "right", "left", text, n % 2 ? "odd" : "even");
+  printf("[%*d] [%.*f]\n", 70 * n, n, 70 * n, n / 7.0);
   printf("%p\n", (void *)(uintptr_t)n);
   printf("%d %f %d %f %d %f %d %f %d %f %d %s\n", n, 0.5, 2, 1.5, 3, 2.5, 4, 3.5, 5, 4.5, 6, "end");
   printf("%s\n", text);

@@ -47,7 +47,16 @@ static hipError_t register_and_map(char *base, size_t size, void **mapped) {
   if (is_registered(base) || is_registered(base + size - 1))
     return hipErrorHostMemoryAlreadyRegistered;
   hipError_t result = HIP.HostRegister(base, size, hipHostRegisterPortable | hipHostRegisterMapped);
-  if (result == hipSuccess && (result = HIP.HostGetDevicePointer(mapped, base, 0)) != hipSuccess)
+  if (result != hipSuccess)
+    return result;
+  /* HIP looks for an address only in the range that starts nearest below it. So if this range
+   * encloses another, its own last byte is unknown. */
+  result = HIP.HostGetDevicePointer(mapped, base + size - 1, 0);
+  if (result == hipErrorInvalidValue)
+    result = hipErrorHostMemoryAlreadyRegistered;
+  if (result == hipSuccess)
+    result = HIP.HostGetDevicePointer(mapped, base, 0);
+  if (result != hipSuccess)
     (void)HIP.HostUnregister(base);
   return result;
 }

@@ -58,9 +58,13 @@ static void forget(record_t *record) {
   free(record);
 }
 
-dbl_block_t *dbl_block_at(const void *address) {
-  record_t *record = overlapping(address, 1);
+dbl_block_t *dbl_block_in(const void *start, size_t size) {
+  record_t *record = overlapping(start, size);
   return record && !record->freed ? &record->block : NULL;
+}
+
+dbl_block_t *dbl_block_at(const void *address) {
+  return dbl_block_in(address, 1);
 }
 
 size_t dbl_block_offset(const dbl_block_t *block, const void *address) {

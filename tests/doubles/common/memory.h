@@ -27,6 +27,8 @@ typedef struct {
 
 /* The live block that has this address on the host or the device, or NULL. */
 dbl_block_t *dbl_block_at(const void *address);
+/* Some live block that overlaps the range, or NULL. */
+dbl_block_t *dbl_block_in(const void *start, size_t size);
 size_t dbl_block_offset(const dbl_block_t *block, const void *address);
 
 /* Blocks are aligned to 256 and no better, start with junk, and have no page after their last.

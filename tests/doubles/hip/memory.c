@@ -38,9 +38,18 @@ hipError_t hipHostFree(void *ptr) {
   ANSWER(UNSAFE, ptr ? dbl_release(ptr, DBL_PINNED) : DBL_OK);
 }
 
+/* HIP takes a range that encloses another, and then knows it only up to the other's start. */
+static int register_range(char *base, size_t size) {
+  for (const dbl_block_t *inner; size && (inner = dbl_block_in(base, size)) &&
+                                 inner->kind == DBL_REGISTERED && inner->base > base &&
+                                 inner->base + inner->size < base + size;)
+    size = (size_t)(inner->base - base);
+  return dbl_register(hip_current(), base, size, &(dbl_block_t *){0});
+}
+
 hipError_t hipHostRegister(void *hostPtr, size_t sizeBytes, unsigned int flags) {
   (void)flags; /* all of it is portable and mapped */
-  ANSWER(ALLOCATES | UNSAFE, dbl_register(hip_current(), hostPtr, sizeBytes, &(dbl_block_t *){0}));
+  ANSWER(ALLOCATES | UNSAFE, register_range(hostPtr, sizeBytes));
 }
 
 hipError_t hipHostUnregister(void *hostPtr) {

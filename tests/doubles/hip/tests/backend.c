@@ -154,6 +154,15 @@ static void registered_memory_is_identified(void) {
   assert_false(hip_knows(ordinary));
 }
 
+static void a_range_around_another_librarys_is_refused(void) {
+  open_and_describe();
+  MUST(hipHostRegister, ordinary + SIZE / 2, SIZE, 0);
+  assert_int_equal(backend->host_register(0, ordinary, sizeof ordinary, &(void *){0}),
+                   CHPL_GPU_ERR_BAD_POINTER);
+  assert_false(hip_knows(ordinary));
+  MUST(hipHostUnregister, ordinary + SIZE / 2);
+}
+
 static void so_is_all_of_it_in_later_releases(void) {
   managed_memory_is_identified();
   registered_memory_is_identified();
@@ -212,6 +221,7 @@ int main(int argc, char **argv) {
       ISOLATED(allocated_memory_is_identified),
       ISOLATED(managed_memory_is_identified),
       ISOLATED(registered_memory_is_identified),
+      ISOLATED(a_range_around_another_librarys_is_refused),
       ISOLATED(so_is_all_of_it_in_later_releases,
                .settings = "GPU_DOUBLE_MINOR=7 GPU_DOUBLE_REGISTERS_IN_PLACE=0"),
       ISOLATED(only_its_own_devices_streams_are_adopted, .settings = "GPU_DOUBLE_DEVICES=2"),

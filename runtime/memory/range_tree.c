@@ -65,14 +65,15 @@ void chg_ranges_remove(range_node_t **tree, const range_node_t *node) {
   }
 }
 
-void *chg_ranges_first_in(range_node_t *tree, address_range_t range) {
-  while (tree && range.start < range.end) {
-    if (highest_end(tree->left) > range.start)
-      tree = tree->left;
-    else if (tree->range.end <= range.start)
-      tree = tree->right;
-    else
-      return tree->range.start < range.end ? tree : NULL;
+void *chg_ranges_next_in(range_node_t *tree, address_range_t range, uintptr_t from) {
+  for (; range.start < range.end && highest_end(tree) > range.start; tree = tree->right) {
+    if (tree->range.start < from)
+      continue;
+    void *found = chg_ranges_next_in(tree->left, range, from);
+    if (found || tree->range.start >= range.end)
+      return found;
+    if (tree->range.end > range.start)
+      return tree;
   }
   return NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "runtime/base/backoff.h"
 #include "runtime/memory/block.h"
+#include "runtime/memory/range_tree.h"
 #include "runtime/ops/copy/copy.h"
 #include "runtime/ops/copy/route.h"
 #include "runtime/queue/reports.h"
@@ -18,12 +19,13 @@ typedef struct {
   size_t size;
   atomic_size_t users;
   atomic_bool is_busy; /* guards its bytes' transfers and its views; its holder may yield */
-  size_t longest;      /* of any view that it has had */
-  bool has_doubts;     /* one of its views has had `agreed` */
+  range_node_t *views;
+  bool has_doubts; /* one of its views has had `agreed` */
 } shadow_t;
 
 /* All the views that start at one address, which is all that unmap is told. */
 typedef struct {
+  range_node_t node;        /* among its shadow's views, if it has a shadow */
   char *address, *original; /* the same, for a view in place */
   size_t count;
   shadow_t *shadow;
@@ -78,29 +80,15 @@ static void enter_shadow(shadow_t *shadow) {
     chg_pause(&backoff);
 }
 
-static int starts_within(const void *range, const void *candidate) {
-  uintptr_t start = (uintptr_t)((const view_t *)range)->address,
-            address = (uintptr_t)((const view_t *)candidate)->address;
-  return address < start ? 1 : -(address - start >= ((const view_t *)range)->size);
-}
-
 /* Gives the next view that overlaps a range, by rising address. `after` starts as NULL. */
 static const view_t *next_over(const shadow_t *shadow, const char *start, const char *end,
                                const view_t *after) {
-  const view_t *first = NULL;
-  view_t range = {.address = after ? after->address + 1
-                                   : (char *)start - MIN(shadow->longest, (uintptr_t)start)};
   pthread_mutex_lock(&lock);
-  while (!first && range.address < end) {
-    range.size = (size_t)(end - range.address);
-    for (view_t **found; (found = (view_t **)tfind(&range, &views, starts_within)); first = *found)
-      range.size = (size_t)((*found)->address - range.address);
-    range.address = first ? first->address + 1 : (char *)end;
-    if (first && (first->shadow != shadow || first->address + first->size <= start))
-      first = NULL;
-  }
+  const view_t *next =
+      chg_ranges_next_in(shadow->views, (address_range_t){(uintptr_t)start, (uintptr_t)end},
+                         after ? (uintptr_t)after->address + 1 : 0);
   pthread_mutex_unlock(&lock);
-  return first;
+  return next;
 }
 
 /* Fetches those of the shadow's bytes that no open view may have written. */
@@ -150,19 +138,12 @@ static status_t agree(task_t *task, const shadow_t *shadow, const char *start, s
   return CHPL_GPU_OK;
 }
 
-/* Whether another view has any of this one's bytes, or any within the margin. */
-static bool is_overlapped(const view_t *view, size_t margin) {
-  const char *start = view->address - margin, *end = view->address + view->size + margin;
-  const view_t *other = next_over(view->shadow, start, end, NULL);
-  return other && (other != view || next_over(view->shadow, start, end, view));
-}
-
 /* ---- Views ---- */
 
 /* A block counts each view once, however often it is mapped. */
 static status_t add_view(shadow_t *shadow, char *original, size_t size, bool writes,
                          void **address) {
-  view_t key = {shadow ? shadow_of(shadow, original) : original, original, .shadow = shadow};
+  view_t key = {.address = shadow ? shadow_of(shadow, original) : original, original};
   pthread_mutex_lock(&lock);
   view_t *view = chg_tree_intern(&views, &key, sizeof key, by_address);
   size_t written = MAX(view ? view->written : 0, writes ? size : 0);
@@ -171,14 +152,18 @@ static status_t add_view(shadow_t *shadow, char *original, size_t size, bool wri
     view = NULL;
   bool is_new = view && view->count++ == 0;
   if (view && shadow) {
-    is_new |= !view->shadow; /* a view of another view may have come here first */
+    is_new = !view->shadow; /* a view of another view may have come here first */
     shadow->users += is_new;
-    shadow->longest = MAX(shadow->longest, size);
+    if (!is_new)
+      chg_ranges_remove(&shadow->views, &view->node);
     view->shadow = shadow;
     view->original = original;
     view->shortest = view->size ? MIN(view->shortest, size) : size;
     view->size = MAX(view->size, size);
     view->written = written;
+    view->node.range =
+        (address_range_t){(uintptr_t)key.address, (uintptr_t)key.address + view->size};
+    chg_ranges_insert(&shadow->views, &view->node);
   }
   pthread_mutex_unlock(&lock);
   if (!view)
@@ -289,9 +274,10 @@ static status_t write_back(task_t *task, view_t *view) {
 }
 
 /* A shadow that other views keep alive gives back the pages that only this one used. */
-static void leave_shadow(view_t *view) {
+static void leave_shadow(const shadow_t *shadow, const view_t *view) {
   size_t page = (size_t)getpagesize(), lead = (uintptr_t)view->address % page;
-  if (view->shadow->users > 1 && !is_overlapped(view, page))
+  if (shadow->users > 1 &&
+      !next_over(shadow, view->address - page, view->address + view->size + page, NULL))
     madvise(view->address - lead, lead + view->size, MADV_DONTNEED);
 }
 
@@ -321,9 +307,11 @@ static status_t unmap(task_t *task, void *address) {
   bool was_last = --view->count == 0;
   if (was_last)
     tdelete(view, &views, by_address);
+  if (was_last && view->shadow)
+    chg_ranges_remove(&view->shadow->views, &view->node);
   pthread_mutex_unlock(&lock);
   if (shadow && was_last)
-    leave_shadow(view);
+    leave_shadow(shadow, view);
   if (shadow)
     shadow->is_busy = false;
   if (!was_last)

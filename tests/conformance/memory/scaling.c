@@ -153,6 +153,17 @@ static void ranges_with_one_start(size_t n) {
     chpl_gpu_hostmem_unregister(pages);
 }
 
+static void views_inside_one(size_t n) {
+  char *block = new_block(n * 64);
+  void *whole = chpl_gpu_map(block, n * 64, CHPL_GPU_MAP_READ, 0, 0);
+  for (size_t i = 0; i < n; i++)
+    blocks[i] = chpl_gpu_map(block + 1 + shuffled(i, n) * 64, 8, CHPL_GPU_MAP_READ, 0, 0);
+  most_bytes = host_bytes();
+  for (size_t i = 0; i < n; i++)
+    chpl_gpu_unmap(blocks[i], 0, 0);
+  chpl_gpu_unmap(whole, 0, 0);
+}
+
 __attribute__((noinline)) static void end_of_job(void) {
   (void)fflush(stdout);
 }
@@ -167,7 +178,8 @@ int main(int argc, char **argv) {
     void (*run)(size_t n);
   } jobs[] = {JOB(live_blocks),           JOB(gaps_and_trims),         JOB(packed_blocks),
               JOB(pending_on_one_stream), JOB(pending_on_two_streams), JOB(separate_ranges),
-              JOB(chained_ranges_twice),  JOB(ranges_inside_one),      JOB(ranges_with_one_start)};
+              JOB(chained_ranges_twice),  JOB(ranges_inside_one),      JOB(ranges_with_one_start),
+              JOB(views_inside_one)};
   size_t count = argc > 1 ? strtoul(argv[1], NULL, 10) : sizeof jobs / sizeof *jobs;
   pages = mmap(NULL, (MANY + 1) * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   sem_init(&permits, 0, 0);

@@ -6,8 +6,8 @@
 #include "runtime/memory/region.h"
 #include "runtime/queue/submit.h"
 
-/* A copy or fill of the caller's, which is timed around the commands from `first` up to `end`. If
- * those are equal, it is counted there instead. */
+/* A copy, fill or algorithm of the caller's, which is timed around the commands from `first` up to
+ * `end`. If those are equal, it is counted there instead. Notes do not overlap. */
 typedef struct {
   work_t work;
   size_t first, end;

@@ -299,9 +299,9 @@ void chg_timing_end(timing_t *timing, status_t status) {
     stop_timing(timing, on_host);
     return;
   }
-  if (status == CHPL_GPU_OK && queue) {
+  if (status == CHPL_GPU_OK && queue && queue->recording->commands.count > timing->first_command) {
     chg_record_note(queue->recording, &timing->work, timing->first_command);
-  } else if (status == CHPL_GPU_OK) {
+  } else if (status == CHPL_GPU_OK && !queue) {
     chg_profile_add(&timing->work, ON_HOST, &on_host.ns);
     if (chg_tracing)
       chg_trace_work(&timing->task->track, ON_HOST, &timing->work, on_host);

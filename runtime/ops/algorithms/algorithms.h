@@ -49,8 +49,6 @@ typedef struct {
   void *scratch[MOST_SCRATCH];
   builtin_t *operator_kernels; /* taken for a program's operator, or NULL */
   timing_t *timing;
-  work_t work;          /* for a recording, which times it at each replay */
-  size_t first_command; /* there */
 } call_t;
 
 /* Checks the operands, picks the device and stages what it cannot reach. */

@@ -131,13 +131,8 @@ status_t chg_call_open(call_t *call, const char *name) {
     /* The copy may have run on another device. */
     TRY(chg_task_queue(call->task, device, &call->queue));
   }
-  if (!chg_timing)
-    return CHPL_GPU_OK;
-  call->work = (work_t){WORK_ALGORITHM, name, call->task->site, .bytes = ends[0].extent};
-  if (call->task->recording)
-    call->first_command = call->task->recording->commands.count;
-  else
-    call->timing = chg_timing_open(call->task, call->queue, &call->work);
+  call->timing = TIMING_OPEN(call->task, call->queue, WORK_ALGORITHM, name, call->task->site,
+                             .bytes = ends[0].extent);
   return CHPL_GPU_OK;
 }
 
@@ -148,9 +143,6 @@ void chg_call_end_timing(call_t *call, status_t status) {
 
 status_t chg_call_deliver(call_t *call) {
   chg_call_end_timing(call, CHPL_GPU_OK);
-  recording_t *recording = call->task->recording;
-  if (chg_timing && recording && recording->commands.count > call->first_command)
-    chg_record_note(recording, &call->work, call->first_command);
   device_t *device = call->queue->device;
   for (size_t i = 0; i < call->operand_count; i++) {
     if (call->operands[i].kind == OPERAND_INPUT || !call->staged_bytes[i])
@@ -160,7 +152,7 @@ status_t chg_call_deliver(call_t *call) {
     TRY(chg_task_queue(call->task, device, &call->queue));
   }
   /* The caller may free ordinary memory as soon as the call returns. */
-  bool waits = call->uses_pageable || (call->feeds_host && !recording);
+  bool waits = call->uses_pageable || (call->feeds_host && !call->task->recording);
   return waits ? chg_task_finish(call->task, call->queue)
                : chg_task_finish_if_sync(call->task, call->queue);
 }

@@ -178,6 +178,33 @@ PROGRAM(read_the_profile) {
   assert_string_equal(rows[0].name, "await_flag");
 }
 
+/* In place, the selection first copies its input, which is part of its own time. */
+PROGRAM(profile_a_recorded_algorithm) {
+  chpl_gpu_init();
+  int *items = array_of((int[]){5, 6, 7}, 3 * sizeof *items);
+  const bool *flags = array_of((bool[]){false, true, true}, 3);
+  int64_t *count = zeroed_array(sizeof *count);
+  assert_ok(chpl_gpu_record_begin(HERE));
+  assert_ok(chpl_gpu_select(sizeof *items, items, items, flags, 3, count, HERE));
+  void *recording = chpl_gpu_record_end(HERE);
+  chpl_gpu_task_fence();
+  assert_ok(chpl_gpu_profile_clear(HERE));
+  assert_ok(chpl_gpu_replay(recording, HERE));
+  chpl_gpu_task_fence();
+  chpl_gpu_profile_row_t row;
+  assert_int_equal(chpl_gpu_profile_rows(&row, 1, HERE), 1);
+  assert_true(row.kind == CHPL_GPU_PROFILE_ALGORITHM && row.count == 1);
+  assert_int_equal(load_int(items), 6);
+  chpl_gpu_record_free(recording);
+}
+
+TEST(a_recorded_algorithm_has_one_row_in_the_profile) {
+  outcome_t outcome =
+      run_program("profile_a_recorded_algorithm",
+                  STRINGS("CHPL_GPU_PROFILE=on", "CHPL_GPU_MEM_STRATEGY=array_on_device"));
+  assert_int_equal(outcome.status, 0);
+}
+
 PROGRAM(read_no_profile) {
   chpl_gpu_init();
   watch_for_errors();

@@ -7,6 +7,19 @@ static task_queue_t **latest_of(task_t *task) {
   return task->chosen ? &task->latest_chosen : &task->latest_own;
 }
 
+static void close_spent_queues(task_t *task, bool only_of_destroyed_streams) {
+  for (task_queue_t **link = &task->queues, *queue; (queue = *link);) {
+    if (queue->role == QUEUE_EXPLICIT && queue->stream != task->chosen &&
+        !(only_of_destroyed_streams && chg_handle_is_live(&queue->stream->handle)) &&
+        chg_known_done(chg_queue_last(queue)) && !chg_reports_are_waiting(&queue->reports)) {
+      *link = queue->next;
+      chg_queue_close(queue);
+    } else {
+      link = &queue->next;
+    }
+  }
+}
+
 static status_t find_queue(task_t *task, device_t *device, task_queue_t **found) {
   TRY(chg_require_stream(task));
   queue_role_t role = chg_task_role(task, device);
@@ -14,10 +27,13 @@ static status_t find_queue(task_t *task, device_t *device, task_queue_t **found)
   while ((queue = *link) && (queue->device != device || queue->role != role ||
                              (role == QUEUE_EXPLICIT && queue->stream != task->chosen)))
     link = &queue->next;
-  if (queue)
+  if (queue) {
     *link = queue->next;
-  else
+  } else {
+    /* Other tasks may have destroyed streams that this one used, and it may never fence. */
+    close_spent_queues(task, true);
     TRY(chg_queue_open(task, device, role, &queue));
+  }
   queue->next = task->queues;
   *found = task->queues = queue;
   return CHPL_GPU_OK;
@@ -104,15 +120,7 @@ status_t chg_task_fence(task_t *task) {
 }
 
 void chg_task_close_spent_queues(task_t *task) {
-  for (task_queue_t **link = &task->queues, *queue; (queue = *link);) {
-    if (queue->role == QUEUE_EXPLICIT && queue->stream != task->chosen &&
-        chg_known_done(chg_queue_last(queue)) && !chg_reports_are_waiting(&queue->reports)) {
-      *link = queue->next;
-      chg_queue_close(queue);
-    } else {
-      link = &queue->next;
-    }
-  }
+  close_spent_queues(task, false);
 }
 
 void chg_task_close_all_queues(task_t *task) {

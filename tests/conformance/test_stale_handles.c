@@ -58,3 +58,28 @@ TEST(an_unregistered_image_stays_stale_and_keeps_no_memory) {
   assert_raises(chpl_gpu_unregister_image(stale), INVALID, "unregistered");
   assert_non_null(chpl_gpu_get_kernel(fresh, "short_lived"));
 }
+
+static void destroy_stream(void *stream, int thread) {
+  (void)thread;
+  (void)chpl_gpu_stream_destroy(stream);
+}
+
+static size_t heap_after_using_streams(int rounds, int *cell) {
+  for (int round = 0; round < rounds; round++) {
+    chpl_gpu_stream_t *stream = chpl_gpu_stream_create();
+    chpl_gpu_set_stream(stream);
+    chpl_gpu_memset(cell, 0, sizeof *cell);
+    chpl_gpu_set_stream(NULL);
+    run_threads(1, destroy_stream, stream);
+  }
+  return mallinfo2().uordblks;
+}
+
+TEST(a_task_keeps_nothing_of_streams_that_another_destroyed) {
+  skip_unless(backend_is("cpu"), "a driver may keep memory of its own");
+  enum { ROUNDS = 200, SLACK = 256 * ROUNDS };
+  int *cell = memory_of_kind(CHPL_GPU_PTR_DEVICE, 0, sizeof *cell);
+  size_t before = heap_after_using_streams(10, cell);
+  skip_unless(before > 0, "a sanitizer has the allocator");
+  assert_in_range(heap_after_using_streams(ROUNDS, cell), 0, before + SLACK);
+}

@@ -147,8 +147,8 @@ static status_t start(void) {
   chg_memory_start();
   chg_graphs_start(chg_checking || chg_timing || chg_ranges_wanted);
   chpl_gpu_num_devices = chg_runtime.device_count;
-  chg_runtime.watches_calls = chg_checking || chg_tracing;
-  chg_runtime.ends_calls = chg_runtime.watches_calls || settings[SETTING_INTEROP].number;
+  chg_runtime.is_checked = chg_checking;
+  chg_runtime.ends_calls = chg_checking || chg_tracing || settings[SETTING_INTEROP].number;
   chg_runtime.phase = PHASE_RUNNING;
   chg_debug("started the %s back end with %d device(s)", chg_runtime.backend->name,
             chg_runtime.device_count);
@@ -158,7 +158,7 @@ static status_t start(void) {
 static void stop(void) {
   pthread_rwlock_wrlock(&life_cycle);
   chg_observers_stop();
-  chg_runtime.watches_calls = chg_runtime.ends_calls = false;
+  chg_runtime.is_checked = chg_runtime.ends_calls = false;
   chg_runtime.phase = PHASE_FINALIZED;
   chg_runtime.generation++;
   pthread_rwlock_unlock(&life_cycle);

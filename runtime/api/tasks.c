@@ -52,8 +52,8 @@ void chpl_gpu_task_end(void) {
     chg_reports_blame_launch(task);
   if (status == CHPL_GPU_OK || status == CHPL_GPU_ERR_HALT || status == CHPL_GPU_ERR_DEVICE_LOST) {
     chg_task_close_all_queues(task);
-    if (status ==
-        CHPL_GPU_ERR_DEVICE_LOST) /* which kept it from hearing of another device's halt */
+    /* A loss may have kept the task from hearing of another device's halt. */
+    if (status == CHPL_GPU_ERR_DEVICE_LOST)
       chg_reports_disown(task);
     task->id = 0; /* the thread's next task is another one */
   }

@@ -2,6 +2,8 @@
 #ifndef CHG_BACKOFF_H
 #define CHG_BACKOFF_H
 
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The state of one wait, which starts as zeros. */
@@ -14,5 +16,10 @@ typedef struct {
 void chg_pause(backoff_t *backoff);
 /* Pauses where the task must not give way to others, as at exit or during init. */
 void chg_pause_thread(backoff_t *backoff);
+/* Sets the flag once it is clear. Unlike a mutex, it may be held by a task that yields. */
+static inline void chg_take_flag(atomic_bool *flag) {
+  for (backoff_t backoff = {0}; atomic_exchange(flag, true);)
+    chg_pause(&backoff);
+}
 
 #endif

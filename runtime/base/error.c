@@ -18,7 +18,8 @@ static failure_t *noted_failure(void) {
   return failure_of_thread ? failure_of_thread : &chg_task_current()->errors.noted;
 }
 
-/* A long name is in the middle of a message, and the cause or the limit comes after it. */
+/* Cuts a message that is too long in the middle, where a long name would be, since the cause or the
+ * limit comes last. */
 __attribute__((format(printf, 2, 0))) static void keep_the_end(char *message, const char *format,
                                                                va_list arguments) {
   enum { END_BYTES = 256 };

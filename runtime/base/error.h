@@ -52,8 +52,8 @@ typedef struct {
 chpl_gpu_error_t chg_error_of(const failure_t *failure, status_t code, site_t call);
 /* Flushes stdout, and prints the error as the default handler does. */
 void chg_error_print(const chpl_gpu_error_t *error);
-/* Ends the process with status 1. If an error has begun that already, it returns when `may_return`.
- */
+/* Ends the process with status 1. If another error is already ending it, this returns when
+ * `may_return` is set, and otherwise ends it at once. */
 void chg_exit_with_error(bool may_return);
 
 /* What chg_fail last noted for this task. It may be an argument of the next chg_fail. */

@@ -11,7 +11,8 @@ static chpl_gpu_hooks_t given;
 static chpl_gpu_transport_t of_hooks, installed;
 static atomic_bool is_installed;
 
-/* A language's scheduler knows nothing of a transport's threads, so these three stand between. */
+/* A language's scheduler knows nothing of a transport's threads, so these three wrappers keep the
+ * hooks from being called there. */
 static _Thread_local bool is_claimed;
 
 static void **task_slot(void) {

@@ -12,11 +12,6 @@ enum { BUCKETS = 1 << 15, COMPARED_LENGTH = 128 };
 static _Atomic(name_t *) buckets[BUCKETS];
 static ARRAY_OF(name_t *) by_id;
 
-static uint64_t stir(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-  return hash ^ hash >> 32;
-}
-
 /* A word at a time, since every launch by name comes here, and compilers' names are long. */
 static _Atomic(name_t *) *bucket_of(const char *text) {
   size_t length = strlen(text);
@@ -27,11 +22,11 @@ static _Atomic(name_t *) *bucket_of(const char *text) {
   } else {
     for (size_t at = 0; at + sizeof word < length; at += sizeof word) {
       memcpy(&word, text + at, sizeof word);
-      hash = stir(hash, word);
+      hash = hash_word(hash, word);
     }
     memcpy(&word, text + length - sizeof word, sizeof word);
   }
-  return &buckets[stir(stir(hash, word), 0) % BUCKETS];
+  return &buckets[hash_word(hash_word(hash, word), 0) % BUCKETS];
 }
 
 name_t *chg_name_find(const char *text) {

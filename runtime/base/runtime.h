@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
   _Atomic phase_t phase;
   _Atomic uint64_t generation; /* changes at each stop, which makes older pointers stale */
-  atomic_bool exiting, watches_calls, ends_calls;
+  atomic_bool exiting, ends_calls;
+  atomic_bool is_checked; /* chg_checking, for calls that may race with a start or a stop */
   _Atomic(const upcalls_t *) upcalls;
   const gpu_backend_t *backend;
   int device_count;

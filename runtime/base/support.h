@@ -23,6 +23,16 @@ static inline int compare_numbers(uintptr_t left, uintptr_t right) {
   return (left > right) - (left < right);
 }
 
+static inline bool bytes_overlap(const void *a, size_t a_size, const void *b, size_t b_size) {
+  return (uintptr_t)b - (uintptr_t)a < a_size || (uintptr_t)a - (uintptr_t)b < b_size;
+}
+
+/* One step of a hash. It is one-to-one, so a change of any one word changes the result. */
+static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+  return hash ^ hash >> 32;
+}
+
 static inline uint64_t chg_now_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);

@@ -34,7 +34,7 @@ struct task {
   struct stream *chosen;     /* by chpl_gpu_set_stream */
   /* Where the last work went, without and with a chosen stream. */
   struct task_queue *latest_own, *latest_chosen;
-  sync_point_t inherited; /* until then, earlier work uses memory that the task was given again */
+  sync_point_t inherited; /* until then, earlier work may use a block that the task has reused */
   struct recording *recording; /* between record_begin and record_end */
   uint64_t departures;         /* how often its work has moved from one queue to another */
 

@@ -1,7 +1,6 @@
 #include "runtime/device/backends.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "runtime/base/task.h"

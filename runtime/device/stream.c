@@ -6,7 +6,7 @@
 #include "runtime/device/batch.h"
 #include "runtime/device/graphs.h"
 
-/* More than a device runs at once. Tasks beyond these share them. */
+/* This is more than a device runs at once. Further tasks share these streams. */
 enum { MAX_TASK_STREAMS = 256 };
 
 handle_kind_t chg_explicit_streams = {"stream", "destroyed or finalized", TAG_STREAM,

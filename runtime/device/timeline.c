@@ -70,7 +70,7 @@ status_t chg_stream_follow_marker(stream_t *stream, ticket_t sent) {
 
 /* Work records no event of its own, which would slow every launch. Only when later work keeps the
  * stream from draining does a marker go in. */
-static status_t look(stream_t *stream, ticket_t ticket) {
+static status_t poll_locked(stream_t *stream, ticket_t ticket) {
   bool done = false;
   TRY(chg_batch_flush_locked(stream));
   TRY(read_marker(stream));
@@ -86,7 +86,7 @@ status_t chg_poll(sync_point_t point, bool *done) {
   status_t status = CHPL_GPU_OK;
   if (!chg_known_done(point) && pthread_mutex_trylock(&point.stream->lock) == 0) {
     if (!chg_known_done(point))
-      status = chg_device_result(point.stream->device, look(point.stream, point.ticket));
+      status = chg_device_result(point.stream->device, poll_locked(point.stream, point.ticket));
     pthread_mutex_unlock(&point.stream->lock);
   }
   *done = chg_known_done(point);
@@ -147,7 +147,7 @@ status_t chg_wait_for_event(device_t *device, gpu_event_t *event) {
 static void yield_until_done(stream_t *stream, void *device) {
   pthread_mutex_lock(&stream->lock);
   sync_point_t now = {stream, stream->submitted};
-  /* The first test comes first: a stream with no work may be passing to another holder. */
+  /* Only a stream with work has a settled device: an idle one may be passing to another holder. */
   bool is_awaited =
       !chg_known_done(now) && !stream->device->lost && (!device || stream->device == device);
   pthread_mutex_unlock(&stream->lock);

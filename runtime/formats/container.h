@@ -1,6 +1,6 @@
 /* The stored layout of a container, which docs/container.md describes. */
-#ifndef CHG_IMAGE_CONTAINER_H
-#define CHG_IMAGE_CONTAINER_H
+#ifndef CHG_FORMATS_CONTAINER_H
+#define CHG_FORMATS_CONTAINER_H
 
 #include <stddef.h>
 #include <stdint.h>

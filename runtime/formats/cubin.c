@@ -10,21 +10,22 @@ enum {
   STO_CUDA_ENTRY = 0x10,
 };
 
-/* An item of the section .nv.compat, or of a function's .nv.info. */
+/* An attribute of the section .nv.compat, or of a function's .nv.info. */
 typedef struct {
   uint8_t form, name;
   uint16_t value; /* with FORM_SIZED, the size of the data that follows */
-} item_t;
+} attribute_t;
 
 enum { FORM_SIZED = 4, COMPAT_SPECIFIC = 9, INFO_EXTERNS = 15, SHT_CUDA_INFO = SHT_LOPROC };
 
-static bool compat_says_specific(span_t items) {
-  item_t item;
-  for (size_t offset = 0; span_copy(items, offset, &item, sizeof item); offset += sizeof item) {
-    if (item.form == FORM_SIZED)
-      offset += item.value;
-    else if (item.name == COMPAT_SPECIFIC)
-      return item.value != 0;
+static bool compat_says_specific(span_t attributes) {
+  attribute_t attribute;
+  for (size_t offset = 0; span_copy(attributes, offset, &attribute, sizeof attribute);
+       offset += sizeof attribute) {
+    if (attribute.form == FORM_SIZED)
+      offset += attribute.value;
+    else if (attribute.name == COMPAT_SPECIFIC)
+      return attribute.value != 0;
   }
   return false;
 }
@@ -69,13 +70,13 @@ static bool names_printf(const elf_t *elf, span_t indices) {
   return false;
 }
 
-static bool info_names_printf(const elf_t *elf, span_t items) {
-  item_t item;
-  for (size_t offset = 0; span_copy(items, offset, &item, sizeof item);) {
-    offset += sizeof item;
-    size_t size = item.form == FORM_SIZED ? item.value : 0;
-    if (item.name == INFO_EXTERNS && span_holds(items, offset, size) &&
-        names_printf(elf, span_part(items, offset, size)))
+static bool info_names_printf(const elf_t *elf, span_t attributes) {
+  attribute_t attribute;
+  for (size_t offset = 0; span_copy(attributes, offset, &attribute, sizeof attribute);) {
+    offset += sizeof attribute;
+    size_t size = attribute.form == FORM_SIZED ? attribute.value : 0;
+    if (attribute.name == INFO_EXTERNS && span_holds(attributes, offset, size) &&
+        names_printf(elf, span_part(attributes, offset, size)))
       return true;
     offset += size;
   }

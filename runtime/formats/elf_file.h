@@ -1,6 +1,6 @@
 /* An ELF file whose tables have been checked, for the readers of cubins and AMD code objects. */
-#ifndef CHG_IMAGE_ELF_FILE_H
-#define CHG_IMAGE_ELF_FILE_H
+#ifndef CHG_FORMATS_ELF_FILE_H
+#define CHG_FORMATS_ELF_FILE_H
 
 #include <elf.h>
 

@@ -1,7 +1,7 @@
 /* What passes between the runtime and chpl-gpu-jit. Programs that have the static library start
  * whichever release of the helper is installed, so these layouts may only gain new jobs. */
-#ifndef CHG_IMAGE_LINKING_H
-#define CHG_IMAGE_LINKING_H
+#ifndef CHG_FORMATS_LINKING_H
+#define CHG_FORMATS_LINKING_H
 
 #include "runtime/formats/span.h"
 

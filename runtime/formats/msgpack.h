@@ -1,6 +1,6 @@
 /* Reads the MessagePack of an AMD code object's metadata, from the front, without recursion. */
-#ifndef CHG_IMAGE_MSGPACK_H
-#define CHG_IMAGE_MSGPACK_H
+#ifndef CHG_FORMATS_MSGPACK_H
+#define CHG_FORMATS_MSGPACK_H
 
 #include "runtime/formats/reading.h"
 

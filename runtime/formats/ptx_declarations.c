@@ -62,7 +62,7 @@ static bool skip_attributes(parser_t *parser) {
 
 /* The directives between a state space and a name. */
 static bool parse_type(parser_t *parser, ptx_type_t *type) {
-  uint64_t lanes = 1, stated_alignment = 1, pointee_alignment;
+  uint64_t elements = 1, stated_alignment = 1, pointee_alignment;
   bool pointer = false;
   *type = (ptx_type_t){0};
   while (parser->kind == PTX_DIRECTIVE) {
@@ -77,7 +77,7 @@ static bool parse_type(parser_t *parser, ptx_type_t *type) {
     } else if (span_is(directive, ".ptr")) {
       pointer = true;
     } else if (span_is(directive, ".v2") || span_is(directive, ".v4")) {
-      lanes = (uint64_t)(directive.bytes[2] - '0');
+      elements = (uint64_t)(directive.bytes[2] - '0');
     } else if (scalar_size(directive)) {
       type->size = scalar_size(directive);
     }
@@ -85,7 +85,7 @@ static bool parse_type(parser_t *parser, ptx_type_t *type) {
   if (stated_alignment == 0 || (stated_alignment & (stated_alignment - 1)))
     return REFUSE(parser->reading, "the PTX is damaged at line %zu: .align needs a power of two",
                   parser->line);
-  type->size *= lanes;
+  type->size *= elements;
   type->alignment = stated_alignment > type->size ? stated_alignment : type->size;
   return true;
 }

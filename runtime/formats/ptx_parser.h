@@ -1,6 +1,6 @@
 /* What the parts of the PTX reader share. */
-#ifndef CHG_IMAGE_PTX_PARSER_H
-#define CHG_IMAGE_PTX_PARSER_H
+#ifndef CHG_FORMATS_PTX_PARSER_H
+#define CHG_FORMATS_PTX_PARSER_H
 
 #include "runtime/formats/reading.h"
 

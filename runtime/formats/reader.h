@@ -1,7 +1,7 @@
 /* Finds out what an image holds. Used by the runtime and by chpl-gpu-cc, so it depends on neither.
  * An image is untrusted: no reader reads past its end, and time and memory follow its size. */
-#ifndef CHG_IMAGE_READER_H
-#define CHG_IMAGE_READER_H
+#ifndef CHG_FORMATS_READER_H
+#define CHG_FORMATS_READER_H
 
 #include "gpu/code.h"
 

@@ -1,7 +1,7 @@
 /* What the readers of the several formats share. A function here that gives false or NULL has set
  * the reading's verdict, and its caller only passes the failure on. */
-#ifndef CHG_IMAGE_READING_H
-#define CHG_IMAGE_READING_H
+#ifndef CHG_FORMATS_READING_H
+#define CHG_FORMATS_READING_H
 
 #include "runtime/formats/reader.h"
 #include "runtime/formats/span.h"

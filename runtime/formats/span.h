@@ -1,6 +1,6 @@
 /* Bounded runs of an image's bytes. */
-#ifndef CHG_IMAGE_SPAN_H
-#define CHG_IMAGE_SPAN_H
+#ifndef CHG_FORMATS_SPAN_H
+#define CHG_FORMATS_SPAN_H
 
 #include <stdbool.h>
 #include <stdint.h>

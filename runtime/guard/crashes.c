@@ -119,23 +119,23 @@ bool chg_is_overflow(const siginfo_t *info, const void *context) {
   return (uintptr_t)info->si_addr - lowest < GUARD_BYTES && !is_readable(lowest);
 }
 
-/* Several threads often fault together, and none may end the process before one has spoken. */
-static void name_kernel(const text_t *deed) {
-  static atomic_flag is_speaking = ATOMIC_FLAG_INIT;
+/* Several threads often fault together, and none may end the process before one has printed. */
+static void name_kernel(const text_t *what_happened) {
+  static atomic_flag is_printing = ATOMIC_FLAG_INIT;
   static launch_state_t last_named;
   const launch_state_t *launch = running_launch();
   if (!launch)
     return;
-  while (atomic_flag_test_and_set(&is_speaking))
+  while (atomic_flag_test_and_set(&is_printing))
     sched_yield();
   if (launch->mailbox != last_named.mailbox || launch->ticket != last_named.ticket) {
     last_named = *launch;
     launch_site_t site = chg_launch_site_in(launch);
     text_t text = {0};
-    chg_line_add(&text, "%k %s", &site, deed->bytes);
+    chg_line_add(&text, "%k %s", &site, what_happened->bytes);
     chg_line_print("error: ", &text);
   }
-  atomic_flag_clear(&is_speaking);
+  atomic_flag_clear(&is_printing);
 }
 
 void chg_crash_name(int signal, const siginfo_t *info, const void *context) {
@@ -143,18 +143,18 @@ void chg_crash_name(int signal, const siginfo_t *info, const void *context) {
   bool was_raised = info->si_code == SI_TKILL && info->si_pid == getpid();
   if (!running_launch() || (info->si_code <= 0 && !was_raised))
     return;
-  text_t deed = {0};
+  text_t what_happened = {0};
   if (signal == SIGSEGV && !was_raised && chg_is_overflow(info, context))
-    chg_line_add(&deed, "overflowed its stack");
+    chg_line_add(&what_happened, "overflowed its stack");
   else if (signal == SIGFPE)
-    chg_line_add(&deed, "divided by zero, or the least integer by -1");
+    chg_line_add(&what_happened, "divided by zero, or the least integer by -1");
   else if (signal == SIGILL || signal == SIGTRAP)
-    chg_line_add(&deed, "trapped");
+    chg_line_add(&what_happened, "trapped");
   else if (was_raised || info->si_code == SI_KERNEL) /* no address is known */
-    chg_line_add(&deed, "faulted");
+    chg_line_add(&what_happened, "faulted");
   else
-    chg_line_add(&deed, "faulted at address %p", info->si_addr);
-  name_kernel(&deed);
+    chg_line_add(&what_happened, "faulted at address %p", info->si_addr);
+  name_kernel(&what_happened);
 }
 
 /* ---- Life cycle ---- */

@@ -82,8 +82,8 @@ static bool resolve_for_work(guarded_t *guarded, const void *address) {
   return !is_repeated(guarded);
 }
 
-/* A task with work of its own may have its own part of the block. A GPU's driver may touch pinned
- * memory from its threads, or inside any call. */
+/* Whether the host may touch a watched block. Another task with work of its own may be using its
+ * own part of it. A GPU's driver may touch pinned memory from its threads, or inside any call. */
 static bool is_entitled(const task_t *task, const guarded_t *guarded) {
   bool has_launched = task == guarded->tracker->task;
   if (chg_runtime.backend->runs_on_host)

@@ -16,8 +16,8 @@ typedef struct {
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
 static chain_t chains[SIGSEGV + 1]; /* by signal */
 static atomic_bool has_guarded_blocks;
-static _Atomic uint64_t term;                 /* changes whenever we take a signal */
-static _Thread_local uint64_t passed_in_term; /* while this thread is in a later handler */
+static _Atomic uint64_t generation;                 /* changes whenever we take a signal */
+static _Thread_local uint64_t passed_in_generation; /* while this thread is in a later handler */
 
 _Static_assert(SIGBUS < SIGSEGV && SIGFPE < SIGSEGV && SIGILL < SIGSEGV && SIGTRAP < SIGSEGV,
                "each signal needs a chain");
@@ -48,7 +48,7 @@ static void take_signal(int signal) {
   struct sigaction ours = {.sa_sigaction = on_signal,
                            .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
   sigaction(signal, &ours, NULL);
-  term++;
+  generation++;
 }
 
 /* Passes a signal to the program's own action, as the system would have. False if it is fatal. */
@@ -75,18 +75,19 @@ static bool deliver(int signal, const struct sigaction *action, siginfo_t *info,
   return true;
 }
 
-/* The later handler finds itself installed, as it expects. If it puts ours back, it has retired. */
+/* The later handler finds itself installed, as it expects. If it puts ours back, it gets no more
+ * signals. */
 static void pass_on(int signal, siginfo_t *info, void *context) {
   chain_t *chain = &chains[signal];
-  if (!chain->has_later || passed_in_term == term) {
+  if (!chain->has_later || passed_in_generation == generation) {
     deliver(signal, &chain->first, info, context);
     return;
   }
   struct sigaction action = chain->later;
-  passed_in_term = term;
+  passed_in_generation = generation;
   sigaction(signal, &action, NULL);
   bool goes_on = deliver(signal, &action, info, context);
-  passed_in_term = 0;
+  passed_in_generation = 0;
   if (!goes_on)
     return;
   action = action_of(signal);

@@ -1,6 +1,6 @@
 /* Messages about faults. They are built without stdio or malloc, for a signal handler's sake. */
-#ifndef CHG_CHECK_TEXT_H
-#define CHG_CHECK_TEXT_H
+#ifndef CHG_GUARD_TEXT_H
+#define CHG_GUARD_TEXT_H
 
 #include "gpu/kernel_abi.h"
 #include "runtime/guard/guarded.h"

@@ -88,10 +88,8 @@ void chg_watch_begin(guarded_t *guarded) {
 __attribute__((no_sanitize("thread"))) static uint64_t digest_of(const guarded_t *guarded) {
   const uint64_t *words = (const uint64_t *)guarded->block.base;
   uint64_t digest = 0;
-  for (size_t i = 0, count = divide_up(guarded->block.size, sizeof *words); i < count; i++) {
-    digest = (digest ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    digest ^= digest >> 32;
-  }
+  for (size_t i = 0, count = divide_up(guarded->block.size, sizeof *words); i < count; i++)
+    digest = hash_word(digest, words[i]);
   return digest;
 }
 

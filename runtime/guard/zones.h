@@ -16,7 +16,7 @@ typedef struct {
   int32_t line, file;
 } launch_site_t;
 
-/* Pinned memory, where the kernels that inspect one queue's guard zones report damage. */
+/* Pinned memory, where the kernels that inspect one queue's red zones report damage. */
 typedef struct {
   uint64_t ended;   /* the number of the last launch that has ended */
   uint64_t damaged; /* 1 once a launch has written in a zone; the rest is of the first to */

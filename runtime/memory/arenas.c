@@ -9,7 +9,7 @@
 enum {
   ARENAS = 16,
   COLLISIONS_BEFORE_MOVING = 32,
-  BLOCKS_BETWEEN_LOOKS = 32, /* each look at the remote frees pulls them from the posting core */
+  BLOCKS_BETWEEN_LOOKS = 32, /* reading the remote frees costs a cache miss */
   OWNERS = OWNER_IMAGE - OWNER_CALLER + 1,
   KINDS = CHPL_GPU_PTR_UNIFIED - CHPL_GPU_PTR_DEVICE + 1,
   SERIAL_BITS = 44,
@@ -21,7 +21,8 @@ static struct {
 static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t made; /* heaps since init, so that no serial reaches SERIAL_POSTED */
 
-/* An arena is chosen by thread, since only threads collide and a task must leave nothing behind. */
+/* An arena is chosen by thread, not by task: only threads contend for a lock, and a task that has
+ * ended must leave no state behind. */
 static _Thread_local struct {
   unsigned arena, collisions;
 } thread;

@@ -30,9 +30,9 @@ bool chg_free_history_find(const void *address, region_t *region, site_t *freed)
   return false;
 }
 
-void chg_free_history_outdate(const heap_t *heir, uintptr_t start, size_t size) {
+void chg_free_history_outdate(const heap_t *new_owner, uintptr_t start, size_t size) {
   for (heap_t *heap = chg_heaps_first(); heap; heap = chg_heaps_next(heap)) {
-    if (heap == heir || heap->owner != OWNER_CALLER)
+    if (heap == new_owner || heap->owner != OWNER_CALLER)
       continue;
     seqlock_take(&heap->lock);
     for (size_t i = 0; i < MIN(heap->freed_count, FREE_HISTORY_LENGTH); i++) {

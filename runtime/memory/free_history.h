@@ -7,7 +7,7 @@
 /* Finds the latest freed block that held the address, and where it was freed. */
 bool chg_free_history_find(const void *address, region_t *region, site_t *freed);
 
-/* Makes other heaps forget these addresses, which `heir` now gets. Call it with no lock. */
-void chg_free_history_outdate(const heap_t *heir, uintptr_t start, size_t size);
+/* Makes other heaps forget these addresses, which `new_owner` now gets. Call it with no lock. */
+void chg_free_history_outdate(const heap_t *new_owner, uintptr_t start, size_t size);
 
 #endif

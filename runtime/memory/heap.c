@@ -55,8 +55,8 @@ extent_t *chg_heap_carve(heap_t *heap, extent_t *gap, size_t span, size_t alignm
   return gap;
 }
 
-/* Joining delays the older gap, which is worth it only if a task queue can use the whole at once.
- */
+/* A joined gap waits for the later ticket. That is worth it only if a task queue can reuse it
+ * meanwhile. */
 static bool joins(const extent_t *neighbour, const gap_queue_t *queue, ticket_t ticket) {
   return neighbour && neighbour->queue == queue &&
          (queue->task_queue || neighbour->busy.ticket == ticket);

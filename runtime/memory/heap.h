@@ -63,8 +63,8 @@ typedef struct heap {
   slab_t *slabs;
   extent_t *spent; /* the extents of slabs that are ready to be given back */
   size_t held;
-  unsigned borrowed; /* how many blocks came from other heaps since this one grew */
-  bool is_packing;   /* mem_defrag has some of its gaps */
+  unsigned borrowed;      /* how many blocks came from other heaps since this one grew */
+  atomic_bool is_packing; /* mem_defrag has some of its gaps */
   object_pool_t extents, nodes, spare_slabs, spare_queues, spare_waiters;
   gap_queue_t clean;
   freed_block_t free_history[FREE_HISTORY_LENGTH];

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/base/support.h"
-
 enum { SMALLEST_BATCH = 8 };
 
 bool chg_objects_grow(object_pool_t *objects, size_t record_size) {

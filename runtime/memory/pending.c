@@ -230,7 +230,7 @@ static status_t ask_streams(heap_t *heap, bool waits, bool *any_is_pending, bool
 }
 
 /* Each round takes every waiter past one more of its streams. */
-static status_t pursue(heap_t *heap, bool waits, bool *any_is_pending) {
+static status_t ask_until_settled(heap_t *heap, bool waits, bool *any_is_pending) {
   bool any_moved = true;
   for (int round = 0; round <= MAX_UNFINISHED && any_moved; round++)
     TRY(ask_streams(heap, waits, any_is_pending, &any_moved));
@@ -238,11 +238,12 @@ static status_t pursue(heap_t *heap, bool waits, bool *any_is_pending) {
 }
 
 void chg_pending_poll(heap_t *heap) {
-  (void)pursue(heap, false, &(bool){false}); /* What is not seen to be done stays pending. */
+  /* After a failure, what was not seen to be done stays pending. */
+  (void)ask_until_settled(heap, false, &(bool){false});
 }
 
 status_t chg_pending_wait(heap_t *heap, bool *waited) {
-  for (backoff_t backoff = {0}; PEEK(heap->is_packing); chg_pause(&backoff))
+  for (backoff_t backoff = {0}; heap->is_packing; chg_pause(&backoff))
     *waited = true;
-  return pursue(heap, true, waited);
+  return ask_until_settled(heap, true, waited);
 }

@@ -72,8 +72,8 @@ static bool search(heap_t *heap, const block_request_t *request, size_t probes,
   return use_gap(heap, gap, request, grant);
 }
 
-/* A thread that keeps needing another's heap is better off with memory of its own, unless the
- * program has set that memory aside. */
+/* Takes the block from another heap. A thread that keeps needing another's heap is better off with
+ * memory of its own, unless the program has set that memory aside. */
 static bool borrow(heap_t *home, const block_request_t *request, block_grant_t *grant) {
   for (heap_t *heap = chg_heaps_of(home->device); heap; heap = heap->next) {
     if (heap == home || !chg_heaps_are_alike(heap, home))

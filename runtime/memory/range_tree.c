@@ -8,9 +8,7 @@ static bool precedes(address_range_t a, address_range_t b) {
 }
 
 static uint64_t priority(const range_node_t *node) {
-  const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
-  uint64_t hash = (node->range.start * odd + node->range.end) * odd;
-  return (hash ^ hash >> 32) * odd;
+  return hash_word(hash_word(0, node->range.start), node->range.end);
 }
 
 static uintptr_t highest_end(const range_node_t *tree) {

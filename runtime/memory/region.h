@@ -54,7 +54,7 @@ typedef struct {
 region_words_t chg_region_describe(const region_t *region);
 
 /* Describes an address that is in no live block, and the block that was last there if it is known.
- * */
+ */
 region_words_t chg_region_describe_vacant(const void *address, const region_t *region);
 
 /* Finds the region, and refuses NULL, freed memory or a range that runs out of a block. `role`

@@ -13,7 +13,7 @@ static void push(heap_t *heap, extent_t *block) {
 bool chg_remote_frees_post(slab_t *slab, const void *base, const unfinished_t *work, site_t site) {
   if (work->count > 1 || slab->heap->owner != OWNER_CALLER)
     return false;
-  /* The map may be changing, so the record has to prove itself. */
+  /* The map may be changing, so the record that it gives is checked before it is claimed. */
   extent_t *block = chg_map_floor(&slab->blocks, (uintptr_t)base);
   if (!block)
     return false;

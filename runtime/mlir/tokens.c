@@ -28,10 +28,10 @@ typedef struct token {
 typedef struct {
   token_t streams[MAX_STREAMS];
   size_t count, next_turn;
-} device_t;
+} device_streams_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static device_t *devices;
+static device_streams_t *devices;
 static token_t *spare_events;
 
 static void lock_tokens(void) {
@@ -47,7 +47,7 @@ __attribute__((constructor)) static void prepare_for_forks(void) {
   pthread_atfork(lock_tokens, unlock_tokens, unlock_tokens);
 }
 
-static token_t *least_held(device_t *device) {
+static token_t *least_held(device_streams_t *device) {
   token_t *best = &device->streams[device->next_turn];
   for (size_t i = 1; i < MAX_STREAMS; i++) {
     token_t *token = &device->streams[(device->next_turn + i) % MAX_STREAMS];
@@ -58,7 +58,7 @@ static token_t *least_held(device_t *device) {
   return best;
 }
 
-static token_t *choose_stream(device_t *device, int index) {
+static token_t *choose_stream(device_streams_t *device, int index) {
   token_t *token = device->streams;
   for (; token < device->streams + device->count; token++)
     if (!token->holders && !token->may_be_busy)

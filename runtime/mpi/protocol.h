@@ -64,8 +64,7 @@ status_t chg_mpi_get(chpl_gpu_transfer_t *transfer);
 void chg_mpi_channels_release(void);
 
 bool chg_mpi_server_start(void);
-/* Stopping lets the server finish its transfers, and other tasks run. The caller makes no MPI call.
- * */
+/* Stopping waits for the server's transfers, and yields. The caller makes no MPI call. */
 typedef enum { KEEP_SERVING, STOP_WITH_ALL_RANKS, STOP_ALONE } stop_t;
 void chg_mpi_server_stop(stop_t how);
 

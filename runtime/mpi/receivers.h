@@ -18,7 +18,7 @@ typedef struct receipt {
 /* Call this before any transfer. The threads start when they are first needed. */
 void chg_mpi_receivers_allow(void);
 /* Hands a piece to a receiver thread. Gives false if they are not allowed, or have no spare core.
- * */
+ */
 bool chg_mpi_receivers_take(receipt_t *receipt);
 void chg_mpi_receivers_stop(void);
 

@@ -18,8 +18,7 @@ static status_t find_deadline(double seconds, bool *done, uint64_t *deadline_ns)
 static status_t poll_queues(task_t *task, bool only_halted, bool *done) {
   *done = true;
   for (task_queue_t *queue = task->queues; queue; queue = queue->next) {
-    if (only_halted &&
-        !(queue->reports.is_unread && chg_has_halted(&queue->reports) && !queue->device->lost))
+    if (only_halted && !chg_has_unread_halt(queue))
       continue;
     bool is_idle;
     TRY(chg_device_require_alive(queue->device));

@@ -19,7 +19,7 @@ static void release(event_t *event) {
   chg_handle_give_back(&event->handle);
 }
 
-static status_t record(task_t *task, bool is_timed, chpl_gpu_event_t **recorded) {
+status_t chg_event_record(task_t *task, bool is_timed, chpl_gpu_event_t **recorded) {
   task_queue_t *queue;
   TRY(chg_task_current_queue(task, &queue));
   event_t *event = chg_handle_take(&events);
@@ -42,10 +42,6 @@ static status_t record(task_t *task, bool is_timed, chpl_gpu_event_t **recorded)
   }
   *recorded = chg_handle_of(event);
   return CHPL_GPU_OK;
-}
-
-status_t chg_event_record(task_t *task, chpl_gpu_event_t **recorded) {
-  return record(task, false, recorded);
 }
 
 static status_t find(const task_t *task, const chpl_gpu_event_t *handle, event_t **event) {
@@ -80,14 +76,14 @@ void chg_events_release_all(void) {
 chpl_gpu_event_t *chpl_gpu_event_record(void) {
   task_t *task = chg_enter(0, 0);
   chpl_gpu_event_t *event = NULL;
-  chg_leave(task, chg_event_record(task, &event));
+  chg_leave(task, chg_event_record(task, false, &event));
   return event;
 }
 
 chpl_gpu_event_t *chpl_gpu_event_record_timed(int32_t ln, int32_t fn) {
   task_t *task = chg_enter(ln, fn);
   chpl_gpu_event_t *event = NULL;
-  chg_leave(task, record(task, true, &event));
+  chg_leave(task, chg_event_record(task, true, &event));
   return event;
 }
 

@@ -124,10 +124,10 @@ static gpu_graph_t *graph_for(const task_queue_t *queue, recording_t *recording)
   return graph;
 }
 
-/* Keeps the halt of the coming graph from the events before it. While earlier graphs may be
- * running, only the device knows whether one of them halts, so it is asked if an event has come
- * since. */
-static status_t date_replay(task_queue_t *queue, const launch_t *launch) {
+/* Advances `replays_since`, so that waits for earlier events do not cover a halt of the coming
+ * graph. It must stay if an earlier graph has halted. While one may be running, only the device
+ * knows that, so a kernel decides. That is needed only if an event has come since. */
+static status_t set_halt_ticket(task_queue_t *queue, const launch_t *launch) {
   static builtin_t note_no_halt = {.image = &chg_parts_image, .name = "chg_note_no_halt"};
   reports_t *reports = &queue->reports;
   binding_t *binding; /* bound before any graph runs, since a load may wait for running kernels */
@@ -161,7 +161,7 @@ static status_t submit_replay(task_t *task, task_queue_t *queue, recording_t *re
   reports_t *reports = &queue->reports;
   const launch_t *last = &recording->commands.items[recording->last_launch].launch;
   if (recording->launch_count)
-    TRY(date_replay(queue, last));
+    TRY(set_halt_ticket(queue, last));
   if (recording->driver_may_print)
     reports->driver_may_print = true;
   chg_range_push("replay", task->site);
@@ -185,8 +185,7 @@ static status_t replay(task_t *task, const void *handle) {
   task_queue_t *queue;
   TRY(chg_device_require_alive(recording->queue.device));
   TRY(chg_task_queue(task, recording->queue.device, &queue));
-  for (backoff_t backoff = {0}; atomic_exchange(&recording->is_busy, true);)
-    chg_pause(&backoff);
+  chg_take_flag(&recording->is_busy);
   status_t status = submit_replay(task, queue, recording);
   if (status == CHPL_GPU_OK || !chg_known_done(chg_queue_last(queue)))
     recording->last_replay = chg_queue_last(queue);

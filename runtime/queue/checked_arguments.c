@@ -1,5 +1,6 @@
 /* Parameters have no types. One that is a single word is taken for a pointer if it looks like one.
- * Structures often carry pointers that no kernel follows, so less is held against their words. */
+ * Structures often carry pointers that no kernel follows, so a word in one is refused only if it is
+ * the start of a freed block. */
 #include <dlfcn.h>
 #include <sys/uio.h>
 #include <unistd.h>

@@ -38,7 +38,8 @@ static status_t add_marks(marks_t *marks, const marks_t *more) {
   return CHPL_GPU_OK;
 }
 
-/* Sources come and go, so each time the marks have doubled, those that can tell nothing go. */
+/* Sources come and go, so each time the marks have doubled, this drops those of sources that have
+ * nothing left to report. */
 static void prune(marks_t *marks) {
   if (marks->count <= 2 * marks->kept + UNPRUNED_MARKS)
     return;

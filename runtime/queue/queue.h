@@ -41,11 +41,11 @@ typedef struct {
   atomic_uint resets;
   _Atomic uint64_t source; /* of its launches, as marks_t has it */
   uint64_t task_id;        /* of the task that has the queue */
-  /* A graph's kernels have no ticket, so their halt is given this one, from pinned memory. No event
-   * lies between it and the replay that halted. */
+  /* A graph's kernels have no ticket, so their halt is given this one, which is in pinned memory.
+   * No event was recorded between it and the replay that halted, so the same waits cover both. */
   ticket_t *replays_since;
   ticket_t last_replay; /* or 0 if no graph so far can still halt */
-  /* The last launch, and how many may still run: a fault is put down to these. */
+  /* The last launch, and how many may still run: a fault is blamed on these. */
   const char *kernel;
   site_t site;
   ticket_t launched;
@@ -90,6 +90,10 @@ static inline sync_point_t chg_queue_last(const task_queue_t *queue) {
   return (sync_point_t){queue->stream, queue->last};
 }
 
+/* Whether the queue's last launch is known to have ended. */
+static inline bool chg_queue_launches_are_done(const task_queue_t *queue) {
+  return chg_known_done((sync_point_t){queue->stream, queue->reports.launched});
+}
 /* The end of all work so far, counting what other libraries put on an exposed stream. */
 sync_point_t chg_queue_now(task_queue_t *queue);
 /* Makes the queue's later work wait for the point. */

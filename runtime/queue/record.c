@@ -231,8 +231,8 @@ static status_t add_payloads(recording_t *recording, size_t size) {
   recording->payloads.items[recording->payloads.count++] = more;
   /* No command may be empty, so the first bytes are set aside. */
   recording->commands.items[recording->commands.count++] =
-      *COPY_COMMAND({more.on_device, GPU_MEMORY_DEVICE, device->index},
-                    {more.recorded, GPU_MEMORY_PINNED, device->index}, PAYLOAD_ALIGNMENT);
+      *COPY_COMMAND(chg_device_place(&recording->queue, more.on_device),
+                    chg_pinned_place(&recording->queue, more.recorded), PAYLOAD_ALIGNMENT);
   return CHPL_GPU_OK;
 }
 

@@ -33,7 +33,8 @@ atomic_size_t chg_halts_open;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, halt) halts = TAILQ_HEAD_INITIALIZER(halts); /* oldest first */
 
-/* An explicit stream is a source by its handle, which unlike these has a tag. */
+/* An explicit stream's source is its handle. The rotation keeps these numbers apart from handles,
+ * by leaving the bits of the tag 0. */
 uint64_t chg_new_id(void) {
   static _Atomic uint64_t count;
   uint64_t number = ++count;
@@ -96,7 +97,7 @@ static status_t take_halt(task_queue_t *queue) {
 
 status_t chg_reports_read(task_queue_t *queue) {
   reports_t *reports = &queue->reports;
-  bool is_idle = chg_known_done((sync_point_t){queue->stream, reports->launched});
+  bool is_idle = chg_queue_launches_are_done(queue);
   bool has_news = chg_reports_are_waiting(reports);
   TRY(take_halt(queue));
   if (has_news || reports->text_has_gaps)
@@ -180,7 +181,8 @@ static void retire(halt_t *halt) {
   chg_halts_open--;
 }
 
-/* Notes the first halt that is due as the task's failure. It stands for the others that are due. */
+/* Notes the first halt that is due as the task's failure, and counts the other due ones as raised
+ * with it. */
 static bool tell(task_t *task, const coverage_t *coverage) {
   bool any = false;
   for (halt_t *halt = TAILQ_FIRST(&halts); halt; halt = TAILQ_NEXT(halt, link)) {
@@ -212,7 +214,7 @@ status_t chg_reports_collect_covered(task_t *task, const coverage_t *coverage) {
   sort_queues(task);
   for (task_queue_t *queue = task->queues; queue; queue = queue->next) {
     /* The launch that halted may have more to print. */
-    if (queue->reports.is_unread && chg_has_halted(&queue->reports) && !queue->device->lost)
+    if (chg_has_unread_halt(queue))
       TRY(chg_stream_wait(queue->stream, queue->last));
     TRY(chg_reports_read(queue));
   }
@@ -261,7 +263,7 @@ void chg_reports_blame_launch(task_t *task) {
   failure_t *noted = &task->errors.noted;
   for (task_queue_t *queue = chg_is_running() ? task->queues : NULL; queue; queue = queue->next) {
     reports_t *reports = &queue->reports;
-    if (!queue->device->lost || chg_known_done((sync_point_t){queue->stream, reports->launched}))
+    if (!queue->device->lost || chg_queue_launches_are_done(queue))
       continue;
     chg_text_drain(queue);
     if (reports->unfinished > 1)

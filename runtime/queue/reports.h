@@ -20,7 +20,7 @@ status_t chg_cover_stream(coverage_t *coverage, stream_t *stream, ticket_t ticke
 status_t chg_cover_queue(coverage_t *coverage, const task_t *task, const task_queue_t *queue);
 /* Notes that the stream's later work waits for what is covered. */
 status_t chg_cover_follow(stream_t *stream, const coverage_t *coverage);
-/* The same, as a task that has chosen a stream moves between that and its other devices. */
+/* Notes that `to` follows `from`, as a task with a chosen stream moves to another device. */
 status_t chg_cover_switch(const task_t *task, const task_queue_t *from, const task_queue_t *to);
 bool chg_covers(const coverage_t *coverage, const device_t *device, struct mark launch);
 
@@ -45,6 +45,11 @@ static inline bool chg_has_halted(const reports_t *reports) {
   return __atomic_load_n(&reports->mailbox->halted, __ATOMIC_ACQUIRE);
 }
 
+/* Whether a halt is in the queue's mailbox, and its launch can still be waited for. */
+static inline bool chg_has_unread_halt(const task_queue_t *queue) {
+  return queue->reports.is_unread && chg_has_halted(&queue->reports) && !queue->device->lost;
+}
+
 /* Whether a queue's launches have left a halt or text, or may have. */
 static inline bool chg_reports_are_waiting(const reports_t *reports) {
   const print_record_t *first = (const print_record_t *)reports->print_buffer;
@@ -62,11 +67,11 @@ status_t chg_reports_collect_covered(task_t *task, const coverage_t *coverage);
 
 /* Call after any other wait, which reports only the task's own launches. */
 static inline status_t chg_reports_collect(task_t *task) {
-  if (chg_runtime.watches_calls) /* checked mode has findings of its own */
+  if (chg_runtime.is_checked) /* checked mode has findings of its own */
     return chg_reports_collect_covered(task, NULL);
   for (task_queue_t *queue = task->queues; queue; queue = queue->next) {
     reports_t *reports = &queue->reports;
-    bool is_idle = chg_known_done((sync_point_t){queue->stream, reports->launched});
+    bool is_idle = chg_queue_launches_are_done(queue);
     if (chg_reports_are_waiting(reports))
       return chg_reports_collect_covered(task, NULL);
     if (is_idle)
@@ -81,7 +86,7 @@ bool chg_source_may_report(uint64_t source);
 status_t chg_reports_read(task_queue_t *queue);
 /* Call as the task's work moves to another queue, since tickets cannot order two streams. */
 void chg_reports_note_departure(task_t *task, reports_t *reports);
-/* Puts the noted loss of a device down to the launch of this task that may have caused it. */
+/* Blames the noted loss of a device on the launch of this task that may have caused it. */
 void chg_reports_blame_launch(task_t *task);
 /* Leaves the halts of a task that is ending to other tasks' waits, or to the process's exit. */
 void chg_reports_disown(task_t *task);

@@ -53,7 +53,7 @@ static status_t poll_stage(stage_t *stage, bool *done) {
 /* Goes in order, so that a program gets no more buffers than its copies keep busy. */
 static status_t find_free(const task_queue_t *queue, stage_t **found) {
   stage_t *first = stages[queue->device->index], *end = first + STAGES_PER_DEVICE;
-  /* Asking the device takes as long as copying some kilobytes, so it comes second. */
+  /* Polling takes as long as copying some kilobytes, so buffers known to be free come first. */
   for (stage_t *stage = first; stage < first + STAGES_PER_STREAM && !*found; stage++)
     if (!stage->taken && stage->bytes && chg_known_done(stage->used_until))
       *found = stage;

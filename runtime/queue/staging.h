@@ -37,8 +37,4 @@ status_t chg_stage_wait(stage_t *stage);
 void chg_stage_give_back(stage_t *stage);
 void chg_staging_release_all(void);
 
-static inline gpu_place_t chg_pinned_place(const task_queue_t *queue, char *bytes) {
-  return (gpu_place_t){bytes, GPU_MEMORY_PINNED, queue->device->index};
-}
-
 #endif

@@ -13,8 +13,8 @@
 #include "runtime/queue/reports.h"
 #include "runtime/queue/timing.h"
 
-/* Each block of a signalling launch pays for an atomic, and past this the driver's wait wins. A
- * stream's own signal wins from two blocks on. */
+/* Each block of a kernel that signals costs an atomic, so past this many the driver's wait is
+ * quicker. Where the stream can signal, that is quicker from two blocks on. */
 enum { MOST_SIGNALLING_BLOCKS = 128 };
 
 /* A driver that will refuse a kernel does so at its first launch. That one is never held back, so
@@ -129,7 +129,7 @@ inline launch_state_t *chg_launch_write_state(const task_queue_t *queue, const l
 
 inline void chg_queue_note_launches(task_queue_t *queue, const launch_t *last, uint64_t count) {
   reports_t *reports = &queue->reports;
-  if (chg_known_done((sync_point_t){queue->stream, reports->launched}))
+  if (chg_queue_launches_are_done(queue))
     reports->unfinished = 0;
   reports->unfinished += count;
   reports->kernel = last->kernel;

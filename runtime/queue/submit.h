@@ -10,6 +10,12 @@
  * get their launch state written into them. */
 status_t chg_submit(task_queue_t *queue, const command_t *command);
 
+static inline gpu_place_t chg_device_place(const task_queue_t *queue, void *address) {
+  return (gpu_place_t){address, GPU_MEMORY_DEVICE, queue->device->index};
+}
+static inline gpu_place_t chg_pinned_place(const task_queue_t *queue, void *address) {
+  return (gpu_place_t){address, GPU_MEMORY_PINNED, queue->device->index};
+}
 status_t chg_queue_copy(task_queue_t *queue, gpu_place_t dst, gpu_place_t src, size_t size);
 /* Records the event after the queue's work so far, and first creates it if it is NULL. */
 status_t chg_queue_record_event(task_queue_t *queue, gpu_event_t **event);

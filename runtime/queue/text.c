@@ -55,7 +55,7 @@ void chg_text_drain(task_queue_t *queue) {
 
 void chg_text_flush(task_queue_t *queue) {
   reports_t *reports = &queue->reports;
-  bool is_idle = chg_known_done((sync_point_t){queue->stream, reports->launched});
+  bool is_idle = chg_queue_launches_are_done(queue);
   /* The driver prints at a wait of its own, not at a poll. */
   if (chg_known_done(chg_queue_last(queue)) && atomic_exchange(&reports->driver_may_print, false))
     chg_stream_block(queue->stream);
@@ -134,8 +134,9 @@ static bool is_half_full(const reports_t *reports) {
   return false;
 }
 
-/* Nothing can be read behind a gap, and a kernel from release 0.1.0 drops what does not fit. So in
- * those cases the next launch is held back until the buffer is empty. */
+/* A thread that was stopped while it printed leaves a gap, behind which nothing can be read, and a
+ * kernel from release 0.1.0 drops what does not fit. So in those cases the next launch is held back
+ * until the buffer is empty. */
 status_t chg_text_prepare(task_queue_t *queue) {
   /* The exit stops the drainer, and the program's later exit handlers may still launch. */
   if (!is_draining)

@@ -7,8 +7,8 @@
 #include "runtime/diag/trace.h"
 #include "runtime/queue/record.h"
 
-/* A task that waits shows what is done. For one that does not, the device is asked from here on,
- * so the backlog stays near the depth of the device's own queue. */
+/* A task's waits show which timings have ended. If it never waits, the stream is polled once its
+ * backlog is this long, which keeps that near the depth of the device's own queue. */
 enum { LONGEST_UNASKED_BACKLOG = 256, NAP_US = 100 };
 
 struct timing {

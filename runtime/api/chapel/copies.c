@@ -77,7 +77,7 @@ void *chpl_gpu_comm_async(void *dst, void *src, size_t n) {
   status_t status = chg_require_not_recording(task, "start an asynchronous copy");
   if (status == CHPL_GPU_OK)
     status = chg_copy_uncounted(task, dst, src, n);
-  chg_leave(task, status == CHPL_GPU_OK ? chg_event_record(task, &event) : status);
+  chg_leave(task, status == CHPL_GPU_OK ? chg_event_record(task, false, &event) : status);
   return event;
 }
 

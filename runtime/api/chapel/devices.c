@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/device/peers.h"
-#include "runtime/queue/submit.h"
+#include "runtime/queue/queue.h"
 
 #define DEFINE_ATTRIBUTE(name) const int CHPL_GPU_ATTRIBUTE__##name = GPU_ATTRIBUTE_##name;
 CHPL_GPU_FOR_EACH_ATTRIBUTE(DEFINE_ATTRIBUTE)

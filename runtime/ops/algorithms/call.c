@@ -26,11 +26,12 @@ static status_t find_ends(const call_t *call, end_t *ends) {
     REQUIRE(ends[i].direct || !call->task->recording,
             "%s is pageable memory, which cannot be used while recording", operand->role);
     for (size_t k = 0; k < i; k++) {
-      uintptr_t ahead = (uintptr_t)ends[i].address - (uintptr_t)ends[k].address;
-      bool is_in_place = may_be_its_input(operand) && k + 1 == i && ahead == 0;
+      bool is_in_place =
+          may_be_its_input(operand) && k + 1 == i && ends[i].address == ends[k].address;
       bool both_are_read =
           operand->kind == OPERAND_INPUT && call->operands[k].kind == OPERAND_INPUT;
-      REQUIRE(is_in_place || both_are_read || (ahead >= ends[k].extent && -ahead >= bytes),
+      REQUIRE(is_in_place || both_are_read ||
+                  !bytes_overlap(ends[k].address, ends[k].extent, ends[i].address, bytes),
               "%s overlaps %s", operand->role, call->operands[k].role);
     }
   }

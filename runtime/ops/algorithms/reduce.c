@@ -110,7 +110,7 @@ static status_t run(call_t *call, reduction_t *reduction) {
   bool on_host = chg_runtime.backend->runs_on_host;
   TRY(open_and_queue(call, reduction));
   chg_call_end_timing(call, CHPL_GPU_OK);
-  /* Only now: the driver is slow to answer about a host address, and the kernel hides that. */
+  /* The driver is slow to answer about a host address, so it is asked while the kernel runs. */
   status_t outputs = check_outputs(reduction);
   TRY(on_host ? chg_queue_wait(call->queue)
               : chg_queue_wait_until(call->queue, fold_arrivals, reduction));

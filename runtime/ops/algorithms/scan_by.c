@@ -183,7 +183,7 @@ static status_t run_selection(call_t *call, const chpl_gpu_operator_t *op, scan_
   return chg_call_deliver(call);
 }
 
-/* It has either a predicate or flags. */
+/* Selects by the predicate `op` or, if that is NULL, by the flags. */
 static status_t select_with(task_t *task, const chpl_gpu_operator_t *op, const bool *flags,
                             scan_by_job_t *job) {
   call_t call = {

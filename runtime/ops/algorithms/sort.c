@@ -20,14 +20,15 @@ static builtin_t move_chunks = {.image = &chg_sort_chunks_image, .name = "chg_so
 static builtin_t number = {.image = &chg_gather_image, .name = "chg_sort_number"};
 static builtin_t gather = {.image = &chg_gather_image, .name = "chg_sort_gather"};
 
-/* The passes of a sort. They write the spare arrays and the outputs in turn, and end with those. */
+/* The passes of a sort. They write the spare arrays and the outputs in turn, and end with the
+ * outputs. */
 typedef struct {
   sort_job_t whole;
   uint32_t passes;
   char *tables, *spare_keys, *spare_values;
-} plan_t;
+} sort_plan_t;
 
-static status_t make_room(call_t *call, plan_t *plan, size_t table_bytes) {
+static status_t make_room(call_t *call, sort_plan_t *plan, size_t table_bytes) {
   size_t spares = plan->passes > 1 ? plan->whole.n : 0;
   size_t tables = round_up(table_bytes, SCRATCH_ALIGNMENT);
   size_t keys = round_up(spares * plan->whole.key.width, SCRATCH_ALIGNMENT);
@@ -37,7 +38,7 @@ static status_t make_room(call_t *call, plan_t *plan, size_t table_bytes) {
   return CHPL_GPU_OK;
 }
 
-static sort_job_t job_of_pass(const plan_t *plan, uint32_t pass) {
+static sort_job_t job_of_pass(const sort_plan_t *plan, uint32_t pass) {
   sort_job_t job = plan->whole;
   bool writes_spares = (plan->passes - pass) % 2 == 0;
   job.pass = pass;
@@ -52,7 +53,7 @@ static sort_job_t job_of_pass(const plan_t *plan, uint32_t pass) {
   return job;
 }
 
-static status_t sort_chunks(call_t *call, plan_t *plan) {
+static status_t sort_chunks(call_t *call, sort_plan_t *plan) {
   uint64_t n = plan->whole.n, cores = call->queue->device->info.multiprocessors;
   chunk_sort_job_t job = {.chunk =
                               chg_chunk_length(n, plan->whole.key.width, CHUNKS_PER_CORE * cores)};
@@ -75,7 +76,7 @@ static status_t count_all_digits(call_t *call, const count_job_t *job) {
   return chg_call_launch(call, &count_digits, (geometry_t){blocks, COUNT_THREADS, 0}, job);
 }
 
-static status_t sort_tiles(call_t *call, plan_t *plan) {
+static status_t sort_tiles(call_t *call, sort_plan_t *plan) {
   const sort_job_t *whole = &plan->whole;
   bool is_wide = whole->key.width == 8;
   uint32_t tile = SORT_THREADS * (is_wide ? WIDE_KEYS_PER_THREAD : NARROW_KEYS_PER_THREAD);
@@ -120,7 +121,7 @@ static status_t sort_words(call_t *call, sort_job_t job) {
     return chg_call_launch(call, &by_rank,
                            (geometry_t){divide_up(job.n, per_block), RANK_THREADS, 0}, &job);
   }
-  plan_t plan = {.whole = job, .passes = job.key.width};
+  sort_plan_t plan = {.whole = job, .passes = job.key.width};
   return on_host ? sort_chunks(call, &plan) : sort_tiles(call, &plan);
 }
 

@@ -10,7 +10,7 @@ enum { OVERLAP_PIECE = 1 << 20 };
 static status_t move_overlapping(const route_t *route, size_t size) {
   task_queue_t *queue = route->queue;
   TRY(chg_queue_reserve(queue, &queue->offloaded, GPU_MEMORY_DEVICE, MIN(size, OVERLAP_PIECE)));
-  gpu_place_t between = {queue->offloaded.bytes, GPU_MEMORY_DEVICE, queue->device->index};
+  gpu_place_t between = chg_device_place(queue, queue->offloaded.bytes);
   gpu_place_t dst = chg_end_place(&route->dst), src = chg_end_place(&route->src);
   for (size_t done = 0, piece; done < size; done += piece) {
     piece = MIN(size - done, OVERLAP_PIECE);
@@ -36,7 +36,7 @@ static status_t follow_route(task_t *task, const route_t *route, size_t size, bo
   if (!route->dst.direct ||
       (will_wait && !route->borrows && !route->dst.on_device && size <= LARGEST_WATCHED_READ))
     return chg_download(queue, dst, chg_end_place(&route->src), size);
-  if (chg_ranges_overlap(dst, src, size)) {
+  if (bytes_overlap(dst, size, src, size)) {
     TRY(chg_require_not_recording(task, "copy between ranges that overlap"));
     return move_overlapping(route, size);
   }

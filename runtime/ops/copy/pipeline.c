@@ -166,10 +166,10 @@ typedef struct {
   char *host;
   gpu_place_t device;
   bool is_upload, streams;
-} ends_t;
+} contiguous_t;
 
 static void move_on_host(const void *context, char *staged, size_t offset, size_t size) {
-  const ends_t *ends = context;
+  const contiguous_t *ends = context;
   char *host = ends->host + offset;
   char *dst = ends->is_upload ? staged : host, *src = ends->is_upload ? host : staged;
   if (ends->streams)
@@ -180,7 +180,7 @@ static void move_on_host(const void *context, char *staged, size_t offset, size_
 
 static status_t move_on_device(const void *context, task_queue_t *queue, char *staged,
                                size_t offset, size_t size) {
-  const ends_t *ends = context;
+  const contiguous_t *ends = context;
   gpu_place_t device = ends->device, pinned = chg_pinned_place(queue, staged);
   device.address = (char *)device.address + offset;
   return ends->is_upload ? chg_queue_copy(queue, device, pinned, size)
@@ -188,12 +188,12 @@ static status_t move_on_device(const void *context, task_queue_t *queue, char *s
 }
 
 status_t chg_upload(task_queue_t *queue, gpu_place_t dst, const void *src, size_t size) {
-  ends_t ends = {(char *)src, dst, .is_upload = true, .streams = size > RING_LARGEST};
+  contiguous_t ends = {(char *)src, dst, .is_upload = true, .streams = size > RING_LARGEST};
   return chg_pipe_to_device(queue, &(transfer_t){size, move_on_host, move_on_device, &ends});
 }
 
 status_t chg_download(task_queue_t *queue, void *dst, gpu_place_t src, size_t size) {
   /* What one core writes stays in its cache, where the program will look for it. */
-  ends_t ends = {dst, src, .streams = size >= SMALLEST_SHARED_BYTES};
+  contiguous_t ends = {dst, src, .streams = size >= SMALLEST_SHARED_BYTES};
   return chg_pipe_to_host(queue, &(transfer_t){size, move_on_host, move_on_device, &ends});
 }

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   end_t dst, src;
   task_queue_t *queue; /* NULL if neither end is on a device */
-  bool borrows;        /* an end is pageable and yet direct, so whoever queues work waits for it */
+  bool borrows;        /* the device uses pageable memory in place, so the call must wait */
 } route_t;
 
 status_t chg_end_find(const void *address, size_t extent, const char *role, end_t *end);

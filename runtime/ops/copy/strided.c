@@ -118,7 +118,8 @@ static status_t queue_half(task_t *task, strided_t *copy, const end_t *end, stag
   return chg_stage_mark(stage, *queue, end == &copy->route.dst);
 }
 
-/* They need not be peers: one packs each piece, and the other, which follows it, unpacks it. */
+/* The devices need not be peers: one packs each piece, and the other, which follows it, unpacks it.
+ */
 static status_t move_between_devices(task_t *task, strided_t *copy) {
   for (size_t offset = 0; offset < copy->measures.size; offset += STAGE_BYTES) {
     stage_t *stage;

@@ -20,7 +20,7 @@ typedef struct {
   atomic_size_t users;
   atomic_bool is_busy; /* guards its bytes' transfers and its views; its holder may yield */
   range_node_t *views;
-  bool has_doubts; /* one of its views has had `agreed` */
+  bool has_merging_views; /* one of its views has had `agreed` */
 } shadow_t;
 
 /* All the views that start at one address, which is all that unmap is told. */
@@ -75,11 +75,6 @@ static void drop_shadow(shadow_t *shadow) {
     free_shadow(shadow);
 }
 
-static void enter_shadow(shadow_t *shadow) {
-  for (backoff_t backoff = {0}; atomic_exchange(&shadow->is_busy, true);)
-    chg_pause(&backoff);
-}
-
 /* Gives the next view that overlaps a range, by rising address. `after` starts as NULL. */
 static const view_t *next_over(const shadow_t *shadow, const char *start, const char *end,
                                const view_t *after) {
@@ -127,7 +122,7 @@ static status_t agree(task_t *task, const shadow_t *shadow, const char *start, s
                       bool merges) {
   const char *end = start + size;
   for (const view_t *view = NULL;
-       shadow->has_doubts && (view = next_over(shadow, start, end, view));) {
+       shadow->has_merging_views && (view = next_over(shadow, start, end, view));) {
     size_t from = start > view->address ? (size_t)(start - view->address) : 0;
     size_t to = MIN(view->agreed.count, (size_t)(end - view->address));
     if (from < to)
@@ -202,7 +197,7 @@ static status_t open_view(task_t *task, const region_t *region, char *original, 
   pthread_mutex_unlock(&lock);
   if (!shadow)
     return chg_fail_no_host_memory(sizeof *shadow);
-  enter_shadow(shadow);
+  chg_take_flag(&shadow->is_busy);
   status_t status = open_in_shadow(task, shadow, original, size, mode, address);
   shadow->is_busy = false;
   drop_shadow(shadow);
@@ -266,7 +261,7 @@ static status_t write_back(task_t *task, view_t *view) {
   size_t sure = view->agreed.count < view->written ? view->written : view->shortest;
   if (view->count > 1 && view->shortest < view->written) {
     view->agreed.count = view->written;
-    view->shadow->has_doubts = true;
+    view->shadow->has_merging_views = true;
   }
   INSIST(device, write_mapped(task, view, sure));
   chg_count_copy(task, &region, &(region_t){.kind = CHPL_GPU_PTR_HOST}, view->written, NO_COMM_ID);
@@ -300,7 +295,7 @@ static status_t unmap(task_t *task, void *address) {
          "%p is no view: chpl_gpu_map did not give it, or it is already unmapped", address);
   if (shadow) {
     TRY(chg_require_stream(task));
-    enter_shadow(shadow);
+    chg_take_flag(&shadow->is_busy);
   }
   status_t status = shadow && view->written ? write_back(task, view) : CHPL_GPU_OK;
   pthread_mutex_lock(&lock);

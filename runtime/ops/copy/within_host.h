@@ -12,7 +12,7 @@
  * `foreign_is_host` the caller promises that memory which is not ours is the host's alone. */
 bool chg_copy_within_host(void *dst, const void *src, size_t size, bool foreign_is_host);
 
-/* The same with that promise, in a few instructions. It gives up on more copies. */
+/* Does as the above with `foreign_is_host`, in a few instructions, but gives false more often. */
 static inline bool chg_copy_within_host_quickly(void *dst, const void *src, size_t size) {
   enum { LARGEST = 4096 };
   if (!dst || !src || !chg_is_running() || chg_checking || chg_filter_may_hold(dst) ||

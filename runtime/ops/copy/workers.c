@@ -16,7 +16,7 @@ enum {
   AWAKE_NS = 200000, /* bridges the gap between two pieces of one copy */
 };
 
-/* It is held for a few instructions, so it should spin before it sleeps. */
+/* The lock is held for a few instructions, so it should spin before it sleeps. */
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static pthread_cond_t posted = PTHREAD_COND_INITIALIZER;
 static copy_job_t *queue; /* those with unclaimed slices, oldest first */
@@ -42,7 +42,7 @@ static void do_slice(copy_job_t *job) {
   }
   pthread_mutex_unlock(&lock);
   job->step(job->context, job->bytes + at, job->offset + at, size);
-  job->done += size; /* from here on it may be gone */
+  job->done += size; /* from here on the job may be gone */
 }
 
 static void sleep_until_needed(void) {
@@ -123,7 +123,7 @@ static void copy_from(const void *src, char *dst, size_t offset, size_t size) {
 }
 
 void chg_host_move(char *dst, const char *src, size_t size) {
-  if (size < SMALLEST_SHARED_BYTES || chg_ranges_overlap(dst, src, size)) {
+  if (size < SMALLEST_SHARED_BYTES || bytes_overlap(dst, size, src, size)) {
     memmove(dst, src, size);
     return;
   }

@@ -32,10 +32,6 @@ void chg_copy_job_begin(copy_job_t *job);
 /* Does what nobody has claimed, and waits for the rest. */
 void chg_copy_job_finish(copy_job_t *job);
 
-static inline bool chg_ranges_overlap(const void *a, const void *b, size_t size) {
-  return (uintptr_t)a - (uintptr_t)b < size || (uintptr_t)b - (uintptr_t)a < size;
-}
-
 /* memmove, with help if that pays. */
 void chg_host_move(char *dst, const char *src, size_t size);
 

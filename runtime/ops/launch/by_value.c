@@ -11,9 +11,8 @@ static bool is_record(const binding_t *binding, size_t index) {
 static bool is_written_beside(const config_t *config, const argument_t *read) {
   for (size_t i = 0; i < config->arguments.count; i++) {
     const argument_t *other = &config->arguments.items[i];
-    uintptr_t ahead = (uintptr_t)other->source - (uintptr_t)read->source;
     if (other->kind == ARGUMENT_HOST && !is_record(chg_config_launch(config)->binding, i) &&
-        (ahead < read->size || -ahead < other->size))
+        bytes_overlap(read->source, read->size, other->source, other->size))
       return true;
   }
   return false;

@@ -84,7 +84,7 @@ typedef struct {
   ARRAY_OF(void *) param_pointers;
   int64_t site_values[2];
 
-  /* What stands in for the members of the same names in a launch of the kernel's twin. */
+  /* A launch of the kernel's by-value twin swaps these with the members of the same names. */
   struct {
     plan_t *plan, own_plan;
     bool has_host_arguments;
@@ -144,8 +144,8 @@ status_t chg_payload_add(config_t *config, const void *bytes, size_t size, size_
  * that many bytes of host-registered ranges go behind them, and `room` gets their place. */
 status_t chg_payload_send(config_t *config, task_queue_t *queue, size_t extra, char **room);
 
-/* For a kernel that has a twin. If that can take this launch, the second call makes the config the
- * twin's, and then makes it its own again. */
+/* The first tells whether the kernel's twin can take this launch. If so, call the second before the
+ * launch, to make the config the twin's, and again after it. */
 status_t chg_by_value_prepare(task_t *task, config_t *config, bool *is_ready);
 void chg_by_value_swap(config_t *config);
 

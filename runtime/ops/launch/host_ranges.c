@@ -27,8 +27,8 @@ typedef struct host_copy {
   const device_t *device; /* that its memory came from */
   char *start;            /* in the caller's memory */
   size_t size, users;
-  bool is_closed; /* no more launches may join */
-  bool was_met;   /* by another launch than the first */
+  bool is_closed;  /* no more launches may join */
+  bool was_shared; /* a second launch has wanted some of its bytes */
   /* The first `room` bytes are for kernels. The next hold what the caller's memory last agreed
    * with, so a difference from those shows which side has written. */
   char *bytes;
@@ -48,8 +48,7 @@ static int by_start(const void *a, const void *b) {
 static status_t place(config_t *config, argument_t *argument) {
   bool needs_copy = argument->size != 0;
   region_t region = {0};
-  /* Only checked mode asks the driver about memory that is not ours: for the host's, a copy serves.
-   */
+  /* Memory that is not ours is taken for the host's. Only checked mode asks the driver. */
   if (needs_copy && (chg_checking || chg_block_find(argument->source, &region) ||
                      chg_registration_find(argument->source, &region))) {
     TRY(chg_region_of_range(argument->source, argument->size, "a host-registered argument",
@@ -139,14 +138,9 @@ static status_t take_spare(device_t *device, host_range_t *range) {
   return CHPL_GPU_OK;
 }
 
-static bool meets(const host_copy_t *copy, const char *start, size_t size) {
-  uintptr_t ahead = (uintptr_t)start - (uintptr_t)copy->start;
-  return ahead < copy->size || -ahead < size;
-}
-
 static bool is_in_use(const char *start, size_t size) {
   const host_copy_t *copy = in_use;
-  while (copy && !meets(copy, start, size))
+  while (copy && !bytes_overlap(copy->start, copy->size, start, size))
     copy = copy->next;
   return copy != NULL;
 }
@@ -171,12 +165,12 @@ static bool find_copies(const config_t *config, bool may_share) {
   FOR_EACH_RANGE(config) {
     range->copy = NULL;
     for (host_copy_t *copy = in_use; copy; copy = copy->next) {
-      if (!meets(copy, range->start, range->size))
+      if (!bytes_overlap(copy->start, copy->size, range->start, range->size))
         continue;
       uintptr_t ahead = (uintptr_t)range->start - (uintptr_t)copy->start;
       copy->is_closed |= !may_share || ahead >= copy->size || range->size > copy->size - ahead;
       is_clear &= !copy->is_closed;
-      copy->was_met = true;
+      copy->was_shared = true;
       range->copy = copy;
     }
   }
@@ -292,7 +286,7 @@ bool chg_host_ranges_list(const config_t *config, const task_queue_t *queue, con
 
 status_t chg_host_ranges_fetch(const config_t *config, task_queue_t *queue, char *on_device) {
   FOR_EACH_RANGE(config) {
-    gpu_place_t device = {on_device + range->offset, GPU_MEMORY_DEVICE, queue->device->index};
+    gpu_place_t device = chg_device_place(queue, on_device + range->offset);
     TRY(chg_queue_copy(queue, chg_pinned_place(queue, copied_bytes(range)), device, range->size));
   }
   return CHPL_GPU_OK;
@@ -333,7 +327,7 @@ void chg_host_ranges_release(config_t *config, bool write_back) {
     pthread_mutex_lock(&lock);
     if (write_back)
       write_changes(range);
-    if (copy && copy->was_met)
+    if (copy && copy->was_shared)
       chg_config_launch(config)->binding->lone_launches = 0;
     bool was_last = copy && --copy->users == 0;
     while (was_last && *link != copy)

@@ -1,4 +1,4 @@
-/* A whole launch in one call. It makes the usual ones, which inside it raise nothing. */
+/* A whole launch in one call. It makes the usual calls, whose errors it raises as its own. */
 #include "runtime/base/task.h"
 
 static status_t add_arguments(const task_t *task, void *config, void *const *arguments,

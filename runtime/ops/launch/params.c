@@ -1,7 +1,7 @@
 /* Checking a config's arguments against the kernel's parameters. */
 #include "runtime/ops/launch/config.h"
 
-/* chpl-gpu-cc says so; of other code we can only tell that the sizes would do. */
+/* chpl-gpu-cc marks such kernels. For other code we can only tell that the sizes would fit. */
 bool chg_params_take_site(const binding_t *binding) {
   if (binding->is_ours)
     return binding->flags & KERNEL_TAKES_SITE;

@@ -112,6 +112,5 @@ status_t chg_payload_send(config_t *config, task_queue_t *queue, size_t extra, c
   if (chg_can_put(queue, size))
     return chg_builtin_put(queue, chg_config_launch(config), on_device, config->payload.items,
                            size);
-  gpu_place_t place = {on_device, GPU_MEMORY_DEVICE, queue->device->index};
-  return chg_upload(queue, place, config->payload.items, size);
+  return chg_upload(queue, chg_device_place(queue, on_device), config->payload.items, size);
 }

@@ -186,8 +186,7 @@ status_t chg_free_vendors_block(task_t *task, const region_t *region) {
 status_t chg_free(task_t *task, void *block) {
   if (!block)
     return CHPL_GPU_OK;
-  TRY(chg_require_not_recording(task, "free"));
-  TRY(chg_require_running(task));
+  TRY(chg_require_immediate(task, "free"));
   unfinished_t work;
   TRY(list_unfinished(task, &work));
   block_outcome_t outcome = chg_block_free_after(block, &work, task->site);

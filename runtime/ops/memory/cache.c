@@ -65,8 +65,7 @@ chpl_gpu_status_t chpl_gpu_mem_reserve(int device, size_t size) {
 }
 
 static status_t trim(const task_t *task) {
-  TRY(chg_require_not_recording(task, "trim the pool"));
-  TRY(chg_require_running(task));
+  TRY(chg_require_immediate(task, "trim the pool"));
   chg_deferred_free(true);
   chg_graphs_forget_all();
   return chg_pool_trim();

@@ -6,7 +6,7 @@
 #include "runtime/memory/block.h"
 #include "runtime/ops/memory/deferred.h"
 
-/* One request's. */
+/* What has been tried for one request. */
 typedef struct {
   bool had_deferred; /* some of them may not have reached the pool in time */
   int failures, collections;

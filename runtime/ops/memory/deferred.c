@@ -6,8 +6,8 @@
 #include "runtime/ops/memory/allocate.h"
 #include "runtime/ops/memory/tracking.h"
 
-/* The task that has set the flag, and may yield meanwhile, has the rest. Blocks are held until few
- * enough of their streams are busy for the pool to keep track of. */
+/* The flag guards the other three, and its holder may yield. Blocks stay in `held` until at most
+ * MAX_UNFINISHED of their streams are busy, which is all that the pool can track. */
 static atomic_bool is_being_freed;
 static deferred_list_t held;
 static ARRAY_OF(sync_point_t) points;
@@ -91,7 +91,7 @@ static bool free_some(task_t *task, bool waits) {
   return true;
 }
 
-/* Gives up the flag. */
+/* Frees the held blocks and then the newer ones, and clears the flag. */
 static void free_all(task_t *task, bool waits) {
   if (!held || free_some(task, waits))
     free_some(task, waits);

@@ -2,13 +2,15 @@
 #ifndef CHG_DEFERRED_H
 #define CHG_DEFERRED_H
 
-#include "runtime/base/task.h"
+#include <stdbool.h>
+
 #include "runtime/ops/memory/deferred_list.h"
 
 void chg_deferred_free_slowly(bool waits);
 
-/* Hands them to the pool, and tells whether there were any. Unless it `waits`, it may leave some to
- * a later call or another task. It fails no call: a block that cannot be freed gets a warning. */
+/* Hands those blocks to the pool, and tells whether there were any. Unless it `waits`, it may leave
+ * some to a later call or another task. It fails no call: a block that cannot be freed gets a
+ * warning. */
 static inline bool chg_deferred_free(bool waits) {
   bool any = chg_deferred_count != 0;
   if (any)

@@ -4,7 +4,6 @@
 #define CHG_DEFERRED_LIST_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* The number of a list's first node, or 0 if it is empty. */

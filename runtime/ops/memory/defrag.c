@@ -6,7 +6,7 @@
 #include "runtime/ops/memory/packing.h"
 #include "runtime/ops/memory/tracking.h"
 
-/* Leaves `item` alone for a block that is the vendor's. */
+/* Marks a listed block as movable. Leaves `item` alone for a block that is the vendor's. */
 static status_t enlist(task_t *task, void **holder, movable_t *item) {
   region_t region;
   TRY(chg_find_whole_block(task, *holder, "move", &region));
@@ -52,8 +52,7 @@ static status_t check_and_pack(task_t *task, void **blocks, size_t n, movable_t 
 }
 
 static status_t defrag(task_t *task, void **blocks, size_t n) {
-  TRY(chg_require_not_recording(task, "move blocks"));
-  TRY(chg_require_running(task));
+  TRY(chg_require_immediate(task, "move blocks"));
   chg_deferred_free(true);
   if (!n)
     return CHPL_GPU_OK;

@@ -11,6 +11,7 @@
 #include "runtime/memory/pool.h"
 #include "runtime/memory/remote_frees.h"
 #include "runtime/memory/slab.h"
+#include "runtime/queue/submit.h"
 
 enum { PROBES = 64, PIECE = 1 << 20 };
 
@@ -147,7 +148,7 @@ static status_t copy_down(const packing_t *packing, char *to, char *from, size_t
   if (!is_direct)
     TRY(chg_queue_reserve(task_queue, &task_queue->offloaded, GPU_MEMORY_DEVICE, MIN(size, PIECE)));
   int device = heap->device->index;
-  gpu_place_t between = {task_queue->offloaded.bytes, GPU_MEMORY_DEVICE, device};
+  gpu_place_t between = chg_device_place(task_queue, task_queue->offloaded.bytes);
   for (size_t done = 0; done < size; done += piece) {
     piece = MIN(piece, size - done);
     gpu_place_t source = {from + done, heap->memory, device};
@@ -261,10 +262,9 @@ status_t chg_pack_blocks(task_t *task, movable_t *items, size_t count) {
     while (end < count && items[end].block->slab->heap == heap)
       end++;
     *packing = (packing_t){task, heap, items + first, end - first, .gaps = {0}};
-    for (backoff_t backoff = {0}; __atomic_exchange_n(&heap->is_packing, true, __ATOMIC_ACQUIRE);)
-      chg_pause(&backoff);
+    chg_take_flag(&heap->is_packing);
     status = pack(packing);
-    PUBLISH(heap->is_packing, false);
+    heap->is_packing = false;
   }
   free(packing);
   return status;

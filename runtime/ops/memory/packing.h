@@ -3,7 +3,6 @@
 #define CHG_PACKING_H
 
 #include "runtime/memory/heap.h"
-#include "runtime/queue/submit.h"
 
 typedef struct {
   extent_t *block;

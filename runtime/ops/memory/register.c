@@ -1,6 +1,6 @@
 /* The public calls that register host memory. */
 #include "runtime/memory/registration.h"
-#include "runtime/queue/submit.h"
+#include "runtime/queue/queue.h"
 
 /* Whether kernels reach it without us, so that there is nothing to register or unregister. */
 static bool is_pinned_already(const region_t *region) {

@@ -87,7 +87,7 @@ static status_t copy_span_of(task_t *task, bool packs, void *buffer, const chpl_
                                  &strides));
   if (!pending)
     return chg_task_wait_in_order(task);
-  status_t status = chg_event_record(task, pending);
+  status_t status = chg_event_record(task, false, pending);
   if (status != CHPL_GPU_OK)
     chg_task_block_until_idle(task);
   return status;
@@ -108,11 +108,8 @@ chpl_gpu_status_t chpl_gpu_transport_unpack(const chpl_gpu_span_t *span, const v
 static status_t poll_copy(task_t *task, chpl_gpu_event_t **pending) {
   if (!pending || !*pending)
     return CHPL_GPU_OK;
-  status_t earlier = task->inner_status;
-  task->inner_status = CHPL_GPU_OK;
-  bool done = chpl_gpu_event_done(*pending);
-  status_t status = task->inner_status;
-  task->inner_status = earlier;
+  bool done = false;
+  status_t status = chg_event_query(task, *pending, &done);
   if (status != CHPL_GPU_OK)
     chg_task_block_until_idle(task); /* the caller will reuse its buffer */
   if (done || status != CHPL_GPU_OK) {

@@ -14,10 +14,10 @@ static status_t check_node(const chpl_gpu_transport_t *transport, c_nodeid_t nod
   return CHPL_GPU_OK;
 }
 
-static void *start_of_run(const chpl_gpu_span_t *timing, size_t run) {
-  char *start = timing->base;
-  for (int32_t k = 1; k <= timing->levels; run /= timing->count[k++])
-    start += run % timing->count[k] * timing->strides[k - 1];
+static void *start_of_run(const chpl_gpu_span_t *span, size_t run) {
+  char *start = span->base;
+  for (int32_t k = 1; k <= span->levels; run /= span->count[k++])
+    start += run % span->count[k] * span->strides[k - 1];
   return start;
 }
 

@@ -2,7 +2,6 @@
 #ifndef CHG_TRANSPORT_H
 #define CHG_TRANSPORT_H
 
-#include "runtime/base/hooks.h"
 #include "runtime/ops/copy/copy.h"
 
 typedef struct {

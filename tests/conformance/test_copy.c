@@ -75,6 +75,11 @@ TEST(large_and_overlapping_copies_arrive_whole) {
   memmove(device.model + 1, device.model, size - 1);
   chpl_gpu_memcpy(0, device.memory, 0, device.memory + shift, size - shift, 0, HERE);
   memmove(device.model, device.model + shift, size - shift);
+  const size_t far = 2 * MIB + 5; /* so that pieces need no buffer */
+  chpl_gpu_memcpy(0, device.memory + far, 0, device.memory, size - far, 0, HERE);
+  memmove(device.model + far, device.model, size - far);
+  chpl_gpu_memcpy(0, device.memory + 1, 0, device.memory + far, size - far, 0, HERE);
+  memmove(device.model + 1, device.model + far, size - far);
   chpl_gpu_memcpy(0, device.memory, 0, device.memory, size, 0, HERE);
   assert_mirrored(&device);
 }

@@ -6,19 +6,32 @@
 
 enum { OVERLAP_PIECE = 1 << 20 };
 
-/* Drivers leave overlapping copies undefined, so each piece goes by way of a buffer. */
-static status_t move_overlapping(const route_t *route, size_t size) {
-  task_queue_t *queue = route->queue;
-  TRY(chg_queue_reserve(queue, &queue->offloaded, GPU_MEMORY_DEVICE, MIN(size, OVERLAP_PIECE)));
+static status_t copy_piece(task_queue_t *queue, gpu_place_t dst, gpu_place_t src, size_t size,
+                           bool insists) {
+  if (!insists)
+    return chg_queue_copy(queue, dst, src, size);
+  INSIST(queue->device, chg_queue_copy(queue, dst, src, size));
+  return CHPL_GPU_OK;
+}
+
+/* Drivers leave overlapping copies undefined. So a piece is no longer than the distance that it
+ * moves, or if that is short, it goes by way of a buffer. */
+status_t chg_move_on_device(task_queue_t *queue, gpu_place_t dst, gpu_place_t src, size_t size,
+                            bool insists) {
+  uintptr_t to = (uintptr_t)dst.address, from = (uintptr_t)src.address;
+  size_t distance = MAX(to, from) - MIN(to, from), piece = MAX(distance, OVERLAP_PIECE);
+  bool is_direct = distance >= MIN(size, OVERLAP_PIECE);
+  if (!is_direct)
+    TRY(chg_queue_reserve(queue, &queue->offloaded, GPU_MEMORY_DEVICE, MIN(size, OVERLAP_PIECE)));
   gpu_place_t between = chg_device_place(queue, queue->offloaded.bytes);
-  gpu_place_t dst = chg_end_place(&route->dst), src = chg_end_place(&route->src);
-  for (size_t done = 0, piece; done < size; done += piece) {
-    piece = MIN(size - done, OVERLAP_PIECE);
-    size_t offset = route->dst.address < route->src.address ? done : size - done - piece;
-    dst.address = route->dst.address + offset;
-    src.address = route->src.address + offset;
-    TRY(chg_queue_copy(queue, between, src, piece));
-    TRY(chg_queue_copy(queue, dst, between, piece));
+  for (size_t done = 0; done < size; done += piece) {
+    piece = MIN(piece, size - done);
+    size_t offset = to < from ? done : size - done - piece;
+    dst.address = (void *)(to + offset);
+    src.address = (void *)(from + offset);
+    if (!is_direct)
+      TRY(copy_piece(queue, between, src, piece, insists));
+    TRY(copy_piece(queue, dst, is_direct ? src : between, piece, insists));
   }
   return CHPL_GPU_OK;
 }
@@ -38,7 +51,8 @@ static status_t follow_route(task_t *task, const route_t *route, size_t size, bo
     return chg_download(queue, dst, chg_end_place(&route->src), size);
   if (bytes_overlap(dst, size, src, size)) {
     TRY(chg_require_not_recording(task, "copy between ranges that overlap"));
-    return move_overlapping(route, size);
+    return chg_move_on_device(queue, chg_end_place(&route->dst), chg_end_place(&route->src), size,
+                              false);
   }
   TRY(chg_queue_copy(queue, chg_end_place(&route->dst), chg_end_place(&route->src), size));
   return route->borrows ? chg_queue_wait(queue) : CHPL_GPU_OK;

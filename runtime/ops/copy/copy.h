@@ -12,6 +12,9 @@ enum { NO_COMM_ID = -1 };
 status_t chg_copy(task_t *task, void *dst, const void *src, size_t size, int32_t comm_id);
 /* Neither counts nor raises a halt, and waits only where the host has to move bytes itself. */
 status_t chg_copy_uncounted(task_t *task, void *dst, const void *src, size_t size);
+/* As memmove, on the queue's device. If it `insists`, each piece is tried as INSIST does. */
+status_t chg_move_on_device(task_queue_t *queue, gpu_place_t dst, gpu_place_t src, size_t size,
+                            bool insists);
 status_t chg_set(task_t *task, void *dst, uint8_t value, size_t size);
 
 /* The strides and counts of a strided copy, as chpl_gpu_comm_put_strd takes them. */

@@ -11,9 +11,9 @@
 #include "runtime/memory/pool.h"
 #include "runtime/memory/remote_frees.h"
 #include "runtime/memory/slab.h"
-#include "runtime/queue/submit.h"
+#include "runtime/ops/copy/copy.h"
 
-enum { PROBES = 64, PIECE = 1 << 20 };
+enum { PROBES = 64 };
 
 typedef struct {
   task_t *task;
@@ -125,16 +125,6 @@ static void relocate(packing_t *packing, movable_t *item, extent_t *target, bool
   item->block = target;
 }
 
-/* A block that slides over itself cannot stop halfway. */
-static status_t copy_piece(task_queue_t *queue, gpu_place_t to, gpu_place_t from, size_t size,
-                           bool slides_over) {
-  if (!slides_over)
-    return chg_queue_copy(queue, to, from, size);
-  INSIST(queue->device, chg_queue_copy(queue, to, from, size));
-  return CHPL_GPU_OK;
-}
-
-/* The ranges may overlap if `to` is the lower. A short slide goes by way of a buffer. */
 static status_t copy_down(const packing_t *packing, char *to, char *from, size_t size) {
   const heap_t *heap = packing->heap;
   if (heap->memory == GPU_MEMORY_PINNED) {
@@ -143,21 +133,9 @@ static status_t copy_down(const packing_t *packing, char *to, char *from, size_t
   }
   task_queue_t *task_queue;
   TRY(chg_task_queue(packing->task, heap->device, &task_queue));
-  size_t distance = (uintptr_t)from - (uintptr_t)to, piece = MAX(distance, PIECE);
-  bool is_direct = distance >= MIN(size, PIECE);
-  if (!is_direct)
-    TRY(chg_queue_reserve(task_queue, &task_queue->offloaded, GPU_MEMORY_DEVICE, MIN(size, PIECE)));
-  int device = heap->device->index;
-  gpu_place_t between = chg_device_place(task_queue, task_queue->offloaded.bytes);
-  for (size_t done = 0; done < size; done += piece) {
-    piece = MIN(piece, size - done);
-    gpu_place_t source = {from + done, heap->memory, device};
-    if (!is_direct)
-      TRY(copy_piece(task_queue, between, source, piece, distance < size));
-    TRY(copy_piece(task_queue, (gpu_place_t){to + done, heap->memory, device},
-                   is_direct ? source : between, piece, distance < size));
-  }
-  return CHPL_GPU_OK;
+  gpu_place_t dst = {to, heap->memory, heap->device->index}, src = {from, dst.memory, dst.device};
+  /* A block that slides over itself cannot stop halfway. */
+  return chg_move_on_device(task_queue, dst, src, size, bytes_overlap(to, size, from, size));
 }
 
 /* This is called and returns with the heap's lock, but copies without it. */

@@ -8,7 +8,9 @@ static bool precedes(address_range_t a, address_range_t b) {
 }
 
 static uint64_t priority(const range_node_t *node) {
-  return hash_word(hash_word(0, node->range.start), node->range.end);
+  const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+  uint64_t hash = (node->range.start * odd + node->range.end) * odd;
+  return (hash ^ hash >> 32) * odd;
 }
 
 static uintptr_t highest_end(const range_node_t *tree) {
@@ -61,6 +63,18 @@ void chg_ranges_remove(range_node_t **tree, const range_node_t *node) {
     chg_ranges_remove(precedes(node->range, root->range) ? &root->left : &root->right, node);
     refresh(root);
   }
+}
+
+void *chg_ranges_first_in(range_node_t *tree, address_range_t range) {
+  while (tree && range.start < range.end) {
+    if (highest_end(tree->left) > range.start)
+      tree = tree->left;
+    else if (tree->range.end <= range.start)
+      tree = tree->right;
+    else
+      return tree->range.start < range.end ? tree : NULL;
+  }
+  return NULL;
 }
 
 void *chg_ranges_next_in(range_node_t *tree, address_range_t range, uintptr_t from) {

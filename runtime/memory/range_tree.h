@@ -19,11 +19,10 @@ typedef struct range_node {
 /* No other node of the tree may have the same range. */
 void chg_ranges_insert(range_node_t **tree, range_node_t *node);
 void chg_ranges_remove(range_node_t **tree, const range_node_t *node);
-/* Gives the first record that overlaps the range and starts at `from` or later, or NULL. */
+/* Gives the first record that overlaps the range, or NULL. */
+void *chg_ranges_first_in(range_node_t *tree, address_range_t range);
+/* Does the same among the records that start at `from` or later, and takes about twice as long. */
 void *chg_ranges_next_in(range_node_t *tree, address_range_t range, uintptr_t from);
-static inline void *chg_ranges_first_in(range_node_t *tree, address_range_t range) {
-  return chg_ranges_next_in(tree, range, 0);
-}
 /* Gives the shortest record that starts where the range does and ends no sooner, or NULL. */
 void *chg_ranges_shortest(range_node_t *tree, address_range_t range);
 

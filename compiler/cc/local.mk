@@ -112,6 +112,7 @@ libchg_lower_la_SOURCES = \
   compiler/lower/split/owned.c \
   compiler/lower/split/plan.c \
   compiler/lower/split/prefetch.c \
+  compiler/lower/split/records.c \
   compiler/lower/split/regions.c \
   compiler/lower/split/rows.c \
   compiler/lower/split/slots.c \
@@ -159,7 +160,8 @@ SHIM_TARGET = --target=nvptx64 -Wno-unknown-cuda-version
 compiler/device/amd.bc: SHIM_TARGET = --target=amdgcn-amd-amdhsa -mcpu=gfx900 -fvisibility=default \
   -Xclang -mcode-object-version=none
 SHIM_INCLUDES = compiler/device/arithmetic.h compiler/device/gpu.h compiler/device/nvvm.h compiler/device/shim.h
-SHIM_INCLUDES += compiler/device/angles.h compiler/device/cpu_exp_log.h compiler/device/meeting.h
+SHIM_INCLUDES += compiler/device/angles.h compiler/device/cpu_exp_log.h compiler/device/meeting.h \
+  compiler/device/turns.h
 SHIM_PASSES = -Xclang -disable-llvm-passes
 # It is inlined after the kernels have been simplified, so it comes simplified too.
 compiler/device/cpu_maths.bc: SHIM_PASSES = -fno-slp-vectorize -fno-convergent-functions

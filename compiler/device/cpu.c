@@ -1,6 +1,7 @@
 /* The shim for CPUs of any kind, and the loops that run a block's threads. */
 #include "compiler/device/meeting.h"
 #include "compiler/device/shim.h"
+#include "compiler/device/turns.h"
 
 typedef struct {
   uint32_t thread[3];
@@ -276,25 +277,42 @@ void chg_shim_run_thread(const void *parameters, cpu_thread_t *self, thread_t *t
 
 enum { SHORTEST_STRETCH = 8 };
 
-#define RUN_STRETCH(loop_pragma, guards_hold)                                                      \
-  _Pragma(loop_pragma) for (uint32_t own = x; own < x + length; own++)                             \
-      thread(parameters, self, own, y, z, guards_hold);                                            \
-  x += length
+#define RUN_THREADS(loop_pragma, count, guards_hold)                                               \
+  _Pragma(loop_pragma) for (uint32_t own = x; own < x + (count); own++)                            \
+      thread(parameters, self, own, y, z, guards_hold)
+
+/* A stretch whose guards hold runs ONCE, or in TURNS as compiler/lower/cpu_guards.c describes. */
+#define BEGIN_ONCE cpu_thread_t *self = block
+#define RUN_ONCE(loop_pragma) RUN_THREADS(loop_pragma, length, true)
+
+#define BEGIN_TURNS                                                                                \
+  turns_t turns = {.self = *block};                                                                \
+  cpu_thread_t *self = &turns.self
+#define RUN_TURNS(loop_pragma)                                                                     \
+  ROLLED for (; turns.gain < turns.room; turns.gain += turns.step) {                               \
+    uint64_t left = turns.room - turns.gain;                                                       \
+    uint32_t count = left < length ? (uint32_t)left : length;                                      \
+    RUN_THREADS(loop_pragma, count, true);                                                         \
+  }                                                                                                \
+  turns.gain = 0
 
 /* A stretch of a row in which some thread fails the guards is halved, down to a few threads. One
  * loop goes through all the rows, since each level of a nest takes LLVM long. */
-#define DEFINE_RUN_BLOCK(name, loop_pragma)                                                        \
-  void name(const void *parameters, cpu_thread_t *self, thread_t *thread, guards_t *guards) {      \
+#define DEFINE_RUN_BLOCK(name, way, loop_pragma)                                                   \
+  void name(const void *parameters, cpu_thread_t *block, thread_t *thread, guards_t *guards) {     \
+    BEGIN_##way;                                                                                   \
     uint32_t width = self->row_length, x = 0, y = 0, z = 0, length = width;                        \
     do {                                                                                           \
       __builtin_assume(x < CPU_MOST_JOINED_THREADS && length - 1 < CPU_MOST_JOINED_THREADS);       \
       if (guards(parameters, self, x, y, z, length - 1)) {                                         \
-        RUN_STRETCH(loop_pragma, true);                                                            \
+        RUN_##way(loop_pragma);                                                                    \
+        x += length;                                                                               \
         length *= 4;                                                                               \
       } else if (length > SHORTEST_STRETCH) {                                                      \
         length = (length / 2 + SHORTEST_STRETCH - 1) / SHORTEST_STRETCH * SHORTEST_STRETCH;        \
       } else {                                                                                     \
-        RUN_STRETCH("clang loop unroll(disable) vectorize(disable)", false);                       \
+        RUN_THREADS("clang loop unroll(disable) vectorize(disable)", length, false);               \
+        x += length;                                                                               \
       }                                                                                            \
       bool ends_row = x == width, ends_plane = y + ends_row == self->block_dim[AXIS_Y];            \
       x = ends_row ? 0 : x;                                                                        \
@@ -304,8 +322,10 @@ enum { SHORTEST_STRETCH = 8 };
     } while (z < self->block_dim[AXIS_Z]);                                                         \
   }
 
-DEFINE_RUN_BLOCK(chg_shim_run_block, "nounroll")
-DEFINE_RUN_BLOCK(chg_shim_run_independent_threads, "clang loop vectorize(assume_safety)")
+DEFINE_RUN_BLOCK(chg_shim_run_block, ONCE, "nounroll")
+DEFINE_RUN_BLOCK(chg_shim_run_independent_threads, ONCE, "clang loop vectorize(assume_safety)")
+DEFINE_RUN_BLOCK(chg_shim_run_turns, TURNS, "nounroll")
+DEFINE_RUN_BLOCK(chg_shim_run_independent_turns, TURNS, "clang loop vectorize(assume_safety)")
 
 /* The C library's own lgamma writes the program's `signgam`, which threads would race on. */
 double lgamma_r(double x, int *sign);

@@ -99,16 +99,15 @@ static bool adopt(lower_module_t *module, bytes_t output, lower_error_t *error) 
   return outcome.is_built;
 }
 
-bool chg_is_ahead(lower_module_t *module, const char *name) {
-  return *find(module, name) != NULL;
-}
-
-bool chg_finish_ahead(lower_module_t *module, const char *name, lower_error_t *error) {
+bool chg_finish_ahead(lower_module_t *module, const char *name, bool *is_built,
+                      lower_error_t *error) {
   build_ahead_t **link = find(module, name), *ahead = *link;
+  if (!ahead)
+    return false;
   *link = ahead->next;
   bytes_t output = {0};
-  bool is_built = chg_finish_apart(&ahead->child, &output, error) && adopt(module, output, error);
+  *is_built = chg_finish_apart(&ahead->child, &output, error) && adopt(module, output, error);
   free(output.data);
   free(ahead);
-  return is_built;
+  return true;
 }

@@ -11,6 +11,11 @@ bool chg_cpu_is_wait(LLVMValueRef function) {
          chg_is_among(chg_ir_name(function), BARRIER_MARKER " " BALLOT_MARKER " " SHUFFLE_MARKER);
 }
 
+bool chg_cpu_is_marked(LLVMValueRef function, const char *attribute) {
+  return LLVMGetStringAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex, attribute,
+                                       (unsigned)strlen(attribute));
+}
+
 /* Waits stay convergent, since a kernel cannot be split once LLVM has copied one into two branches.
  */
 static void suit_host(const cpu_unit_t *unit) {
@@ -132,6 +137,7 @@ static bool lower(const lower_module_t *module, const char *target, LLVMModuleRe
 
   bool is_short = splits(&unit) && chg_cpu_is_short(&unit);
   add_entries(&unit, threads);
+  is_short &= !chg_cpu_any_groups_records(ir);
   free(threads);
   LLVMDisposeDIBuilder(unit.debug);
   chg_link_shim(ir, chg_shim_cpu, NULL);

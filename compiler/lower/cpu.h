@@ -27,6 +27,13 @@ enum { PARAM_BUFFER, PARAM_SELF, PARAM_X, PARAM_Y, PARAM_Z, PARAM_GUARDS_HOLD };
 #define SHUFFLE_MARKER "chg_shim_shuffle_marker"
 /* Marks the entry of a split kernel, with the number of a gang's lanes. */
 #define GANGS_ATTRIBUTE "chpl-gpu-gangs"
+/* Marks a thread, and then its entry, for which LLVM should load and store whole records. */
+#define RECORDS_ATTRIBUTE "chpl-gpu-records"
+/* Marks a thread whose grid-stride loop becomes a plain loop over threads for each turn. */
+#define TURNS_ATTRIBUTE "chpl-gpu-turns"
+
+/* Whether a function has an attribute such as those. */
+bool chg_cpu_is_marked(LLVMValueRef function, const char *attribute);
 
 /* Whether a function, which may be NULL, is one of those markers. */
 bool chg_cpu_is_wait(LLVMValueRef function);
@@ -34,6 +41,8 @@ bool chg_cpu_is_wait(LLVMValueRef function);
 /* ---- split/ ---- */
 
 size_t chg_length_of(LLVMValueRef function); /* in instructions */
+/* Takes the place of what a loop has asked of LLVM. */
+void chg_mark_loop(LLVMValueRef latch, const char *property);
 /* Inlines and unrolls what would keep the threads from running as vectors. */
 void chg_cpu_flatten(const cpu_unit_t *unit, const LLVMValueRef *threads);
 /* Exports CPU_ROWS_SUFFIX for a kernel, if that is right. */
@@ -41,6 +50,7 @@ void chg_cpu_try_to_join_rows(const cpu_unit_t *unit, const code_kernel_t *kerne
                               LLVMValueRef thread);
 /* Gives an entry to each kernel that gains by being split, and sets its thread to NULL. */
 void chg_cpu_split(const cpu_unit_t *unit, LLVMValueRef *threads);
+bool chg_cpu_any_groups_records(LLVMModuleRef ir);
 /* The last optimisation, of all but the split kernels' entries and then of those. */
 void chg_cpu_optimise_the_rest(const cpu_unit_t *unit, const char *passes);
 void chg_cpu_tidy_split_kernels(const cpu_unit_t *unit);
@@ -71,6 +81,8 @@ void chg_cpu_make_vectorising_optional(LLVMModuleRef ir);
 /* Makes the guards_t of compiler/device/cpu.c for a thread_t. If `search`, it covers the checks
  * that `thread` starts with, which `thread` then skips when told that they hold. */
 LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search);
+/* Whether a thread may get TURNS_ATTRIBUTE. */
+bool chg_can_split_turns(LLVMValueRef thread);
 
 /* ---- cpu_short.c ---- */
 

@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RUN_INDEPENDENT_THREADS "chg_shim_run_independent_threads"
+/* The shim's loops, by whether they take turns, and whether they are marked parallel. */
+static const char *const runners[2][2] = {
+    {"chg_shim_run_block", "chg_shim_run_independent_threads"},
+    {"chg_shim_run_turns", "chg_shim_run_independent_turns"}};
 
 /* The C API can only add functions to a new compile unit, and a second one confuses gdb. */
 static void share_compile_unit(LLVMContextRef context, LLVMMetadataRef from, LLVMMetadataRef to) {
@@ -139,12 +142,13 @@ LLVMValueRef chg_cpu_declare_entry(const cpu_unit_t *unit, const code_kernel_t *
 
 void chg_cpu_add_entry(const cpu_unit_t *unit, const code_kernel_t *kernel, LLVMValueRef thread) {
   LLVMModuleRef ir = unit->ir;
-  enum { LONGEST_COPIED = 100, LONGEST_VECTORISED = 1000 };
+  enum { LONGEST_COPIED = 100, LONGEST_VECTORISED = 1000, LONGEST_IN_256_BITS = 80 };
   bool loops = !(kernel->flags & KERNEL_COOPERATES);
   bool optimise = unit->module->options->optimise_cpu;
-  const char *runner = !loops                           ? "chg_shim_run_thread"
-                       : chg_cpu_is_independent(thread) ? RUN_INDEPENDENT_THREADS
-                                                        : "chg_shim_run_block";
+  bool groups = chg_cpu_is_marked(thread, RECORDS_ATTRIBUTE);
+  const char *runner = loops ? runners[chg_cpu_is_marked(thread, TURNS_ATTRIBUTE)]
+                                      [chg_cpu_is_independent(thread) && !groups]
+                             : "chg_shim_run_thread";
   /* Guards make two copies of a kernel, and a long one repays that only in wide vectors. */
   size_t longest = unit->vectors.lanes ? LONGEST_VECTORISED : LONGEST_COPIED;
   LLVMValueRef guards =
@@ -153,6 +157,11 @@ void chg_cpu_add_entry(const cpu_unit_t *unit, const code_kernel_t *kernel, LLVM
   chg_ir_add_attribute(thread, LLVMAttributeFunctionIndex, "alwaysinline", 0);
 
   LLVMValueRef entry = chg_cpu_declare_entry(unit, kernel, false);
+  /* LLVM shuns 512 bits unless it is told. They pay only where there is much to compute. */
+  if (unit->vectors.has_scatters && chg_length_of(thread) > LONGEST_IN_256_BITS)
+    chg_ir_add_text_attribute(entry, "prefer-vector-width", "512");
+  if (groups)
+    chg_ir_add_text_attribute(entry, RECORDS_ATTRIBUTE, "");
   LLVMBuilderRef builder = begin_wrapper(unit, entry, thread);
   LLVMValueRef arguments[] = {LLVMGetParam(entry, 0), LLVMGetParam(entry, 1), thread, guards};
   LLVMValueRef call = chg_ir_call(builder, runner, chg_ir_void(ir), arguments, COUNT_OF(arguments));
@@ -165,9 +174,8 @@ void chg_cpu_add_entry(const cpu_unit_t *unit, const code_kernel_t *kernel, LLVM
 
 /* The pragma that tells the vectoriser of independence also orders it to vectorise at any cost.
  * Overwrite that part with a copy of another. */
-void chg_cpu_make_vectorising_optional(LLVMModuleRef ir) {
+static void make_vectorising_optional(LLVMValueRef function) {
   static const char order[] = "llvm.loop.vectorize.enable";
-  LLVMValueRef function = LLVMGetNamedFunction(ir, RUN_INDEPENDENT_THREADS);
   if (!function)
     return;
   unsigned kind = chg_ir_metadata_kind(function, "llvm.loop");
@@ -180,4 +188,9 @@ void chg_cpu_make_vectorising_optional(LLVMModuleRef ir) {
         LLVMReplaceMDNodeOperandWith(loop, i, LLVMValueAsMetadata(LLVMGetOperand(loop, 1)));
     }
   }
+}
+
+void chg_cpu_make_vectorising_optional(LLVMModuleRef ir) {
+  for (size_t i = 0; i < COUNT_OF(runners); i++)
+    make_vectorising_optional(LLVMGetNamedFunction(ir, runners[i][true]));
 }

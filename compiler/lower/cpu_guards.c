@@ -4,8 +4,10 @@
  * one. Where i is the thread's x plus something that all threads of a row agree on, comparing at
  * both ends of a stretch settles the check for all of it. So the start of the kernel is copied into
  * a function that does that, as the first thread, and stretches that pass run without checks. */
-#include "compiler/lower/cpu.h"
+#include "compiler/device/turns.h"
+#include "compiler/lower/split/flow.h"
 
+#include <limits.h>
 #include <llvm-c/DebugInfo.h>
 
 enum { THREAD_INDEX_BITS = 32 };
@@ -20,6 +22,9 @@ typedef struct {
   value_map_t uniform; /* the same for every x, if `steady` */
   value_map_t linear;  /* that plus the distance from it, modulo their width, if `steady` */
   LLVMValueRef steady;
+  bool is_trial; /* it leaves `thread` as it is */
+  unsigned guard_count;
+  bool reads_arrays;
 } split_t;
 
 static LLVMValueRef uniform(const split_t *split, LLVMValueRef value) {
@@ -116,6 +121,7 @@ static bool follow(split_t *split, LLVMValueRef instruction) {
       !(chg_ir_is_intrinsic_call(instruction, "llvm.") &&
         chg_ir_attribute(chg_ir_callee(instruction), LLVMAttributeFunctionIndex, "speculatable")))
     return false;
+  split->reads_arrays |= is_load && !chg_reads_fixed_memory(instruction);
   bool all_uniform = true, any_linear = false;
   for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++) {
     all_uniform &= uniform(split, LLVMGetOperand(instruction, i)) != NULL;
@@ -128,12 +134,32 @@ static bool follow(split_t *split, LLVMValueRef instruction) {
   return true;
 }
 
+static bool follow_block(split_t *split, LLVMBasicBlockRef block) {
+  EACH_IN_BLOCK(instruction, block) {
+    if (!LLVMIsATerminatorInst(instruction) && !follow(split, instruction))
+      return false;
+  }
+  return true;
+}
+
 /* Whether a thread that goes there just returns, or halts. */
 static bool is_way_out(LLVMBasicBlockRef block) {
   LLVMValueRef first = LLVMGetFirstInstruction(block);
   while (chg_ir_is_intrinsic_call(first, "llvm.lifetime."))
     first = LLVMGetNextInstruction(first);
   return LLVMIsAReturnInst(first) || LLVMIsAUnreachableInst(LLVMGetBasicBlockTerminator(block));
+}
+
+/* Fixes the way that a thread takes when its guards hold. */
+static void settle(const split_t *split, LLVMValueRef branch, bool answer) {
+  if (split->is_trial)
+    return;
+  LLVMValueRef condition = LLVMGetCondition(branch);
+  LLVMBuilderRef builder = chg_ir_before(branch);
+  LLVMSetCondition(branch, LLVMBuildSelect(builder, LLVMGetParam(split->thread, PARAM_GUARDS_HOLD),
+                                           LLVMConstInt(LLVMTypeOf(condition), answer, false),
+                                           condition, ""));
+  LLVMDisposeBuilder(builder);
 }
 
 /* Gives the block that the guard leads to, or NULL if `block` is no guard. */
@@ -145,12 +171,8 @@ static LLVMBasicBlockRef split_guard(split_t *split, LLVMBasicBlockRef block,
   bool passes_if = is_way_out(LLVMGetSuccessor(branch, 1));
   if (!passes_if && !is_way_out(LLVMGetSuccessor(branch, 0)))
     return NULL;
-  for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction != branch;
-       instruction = LLVMGetNextInstruction(instruction))
-    if (!follow(split, instruction))
-      return NULL;
   LLVMValueRef condition = LLVMGetCondition(branch);
-  if (!uniform(split, condition))
+  if (!follow_block(split, block) || !uniform(split, condition))
     return NULL;
 
   LLVMValueRef passing = LLVMConstInt(LLVMTypeOf(condition), passes_if, false);
@@ -160,10 +182,8 @@ static LLVMBasicBlockRef split_guard(split_t *split, LLVMBasicBlockRef block,
   LLVMBuildCondBr(split->builder, split->steady, next, fail);
   LLVMPositionBuilderAtEnd(split->builder, next);
 
-  LLVMBuilderRef builder = chg_ir_before(branch);
-  LLVMSetCondition(branch, LLVMBuildSelect(builder, LLVMGetParam(split->thread, PARAM_GUARDS_HOLD),
-                                           passing, condition, ""));
-  LLVMDisposeBuilder(builder);
+  settle(split, branch, passes_if);
+  split->guard_count++;
   return LLVMGetSuccessor(branch, passes_if ? 0 : 1);
 }
 
@@ -172,7 +192,118 @@ static bool has_one_way_in(LLVMBasicBlockRef block) {
   return !use || !LLVMGetNextUse(use);
 }
 
-LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search) {
+/* ---- Grid-stride loops ----
+ * After its guards, a thread may be just `do body(i); while ((i += step) < bound)`, where i starts
+ * as a linear value and nothing else passes from turn to turn. The guards then also require that
+ * each start is below the bound, that the step is positive, and that the bound plus the step does
+ * not overflow. So i only rises, and a thread takes the turns in which its start plus the gain is
+ * below the bound. Told that its guards hold, it takes one turn. It repeats what comes before the
+ * loop each time, which gives the same values if that reads no array. */
+
+typedef struct {
+  LLVMValueRef counter, latch, start, step, bound;
+  unsigned way_in; /* which of the counter's operands is the start */
+  bool is_signed;
+} loop_t;
+
+static bool find_loop(LLVMBasicBlockRef before, LLVMBasicBlockRef head, loop_t *loop) {
+  LLVMValueRef counter = loop->counter = LLVMIsAPHINode(LLVMGetFirstInstruction(head));
+  if (!counter || LLVMCountIncoming(counter) != 2 ||
+      LLVMIsAPHINode(LLVMGetNextInstruction(counter)))
+    return false;
+  loop->way_in = LLVMGetIncomingBlock(counter, 1) == before;
+  loop->start = LLVMGetIncomingValue(counter, loop->way_in);
+  loop->latch = LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(counter, !loop->way_in));
+  LLVMValueRef next = LLVMIsABinaryOperator(LLVMGetIncomingValue(counter, !loop->way_in));
+  if (!next || LLVMGetInstructionOpcode(next) != LLVMAdd || !LLVMIsABranchInst(loop->latch) ||
+      !LLVMIsConditional(loop->latch) || !LLVMIsAICmpInst(LLVMGetCondition(loop->latch)))
+    return false;
+  LLVMValueRef test = LLVMGetCondition(loop->latch);
+  bool counter_is_first = LLVMGetOperand(next, 0) == counter,
+       next_is_first = LLVMGetOperand(test, 0) == next;
+  LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
+  loop->step = LLVMGetOperand(next, counter_is_first);
+  loop->bound = LLVMGetOperand(test, next_is_first);
+  loop->is_signed = predicate == (next_is_first ? LLVMIntSLT : LLVMIntSGT);
+  return LLVMGetOperand(next, !counter_is_first) == counter &&
+         LLVMGetOperand(test, !next_is_first) == next &&
+         (loop->is_signed || predicate == (next_is_first ? LLVMIntULT : LLVMIntUGT)) &&
+         chg_ir_is_usual_scalar(LLVMTypeOf(counter)) && LLVMGetSuccessor(loop->latch, 0) == head &&
+         is_way_out(LLVMGetSuccessor(loop->latch, 1));
+}
+
+/* Gives UINT_MAX if a thread can end other than by a plain return. */
+static unsigned count_ways_out(LLVMValueRef thread) {
+  unsigned count = 0;
+  EACH_INSTRUCTION(end, thread) {
+    if (!LLVMIsATerminatorInst(end))
+      continue;
+    if (!LLVMGetNumSuccessors(end) &&
+        !(LLVMIsAReturnInst(end) && is_way_out(LLVMGetInstructionParent(end))))
+      return UINT_MAX;
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
+      count += is_way_out(LLVMGetSuccessor(end, i));
+  }
+  return count;
+}
+
+static LLVMValueRef in_turns(LLVMBuilderRef builder, LLVMValueRef function, size_t offset) {
+  return chg_ir_offset(builder, LLVMGetParam(function, PARAM_SELF), offset);
+}
+
+static void measure_turns(split_t *split, const loop_t *loop) {
+  LLVMBuilderRef builder = split->builder;
+  LLVMValueRef step = uniform(split, loop->step), bound = uniform(split, loop->bound);
+  LLVMIntPredicate less = loop->is_signed ? LLVMIntSLT : LLVMIntULT;
+  require_no_wrap(split, loop->start, loop->is_signed);
+  require(split, LLVMBuildICmp(builder, less, at_last(split, loop->start), bound, ""));
+  require(split, LLVMBuildICmp(builder, less, LLVMConstNull(LLVMTypeOf(step)), step, ""));
+  require(split, LLVMBuildICmp(builder, less, bound, LLVMBuildAdd(builder, bound, step, ""), ""));
+  LLVMTypeRef word = chg_ir_integer(LLVMGetGlobalParent(split->thread), 64);
+  LLVMValueRef room = LLVMBuildSub(builder, bound, linear(split, loop->start), "");
+  LLVMBuildStore(builder, LLVMBuildZExtOrBitCast(builder, room, word, ""),
+                 in_turns(builder, split->guards, offsetof(turns_t, room)));
+  LLVMBuildStore(builder, LLVMBuildZExtOrBitCast(builder, step, word, ""),
+                 in_turns(builder, split->guards, offsetof(turns_t, step)));
+}
+
+static void take_one_turn(const split_t *split, const loop_t *loop) {
+  LLVMBuilderRef builder =
+      chg_ir_before(LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(loop->counter, loop->way_in)));
+  LLVMValueRef gain =
+      LLVMBuildLoad2(builder, chg_ir_integer(LLVMGetGlobalParent(split->thread), 64),
+                     in_turns(builder, split->thread, offsetof(turns_t, gain)), "");
+  gain = LLVMBuildTruncOrBitCast(builder, gain, LLVMTypeOf(loop->start), "");
+  LLVMSetOperand(loop->counter, loop->way_in, LLVMBuildAdd(builder, loop->start, gain, ""));
+  LLVMDisposeBuilder(builder);
+  settle(split, loop->latch, false);
+  chg_mark_loop(loop->latch, "llvm.loop.disable_nonforced"); /* it seldom runs as a loop now */
+}
+
+/* `block` follows the guards, of which `before` is the last. */
+static bool split_turns(split_t *split, LLVMBasicBlockRef before, LLVMBasicBlockRef block) {
+  if (has_one_way_in(block)) {
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+    if (LLVMGetNumSuccessors(end) != 1 || !follow_block(split, block))
+      return false;
+    before = block;
+    block = LLVMGetSuccessor(end, 0);
+  }
+  loop_t loop;
+  if (split->reads_arrays || !find_loop(before, block, &loop) || !linear(split, loop.start) ||
+      !uniform(split, loop.step) || !uniform(split, loop.bound) ||
+      count_ways_out(split->thread) != split->guard_count + 1)
+    return false;
+  measure_turns(split, &loop);
+  if (!split->is_trial)
+    take_one_turn(split, &loop);
+  return true;
+}
+
+/* ---- The function ---- */
+
+/* Gives whether the thread has such a loop, if asked for `turns`. Without `made` it is a trial. */
+static bool make_guards(LLVMValueRef thread, bool search, bool turns, LLVMValueRef *made) {
   LLVMModuleRef ir = LLVMGetGlobalParent(thread);
   LLVMTypeRef boolean = chg_ir_integer(ir, 1);
   LLVMTypeRef types[PARAM_GUARDS_HOLD + 1];
@@ -185,20 +316,42 @@ LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search) {
   chg_ir_add_attribute(guards, LLVMAttributeReturnIndex, "zeroext", 0);
 
   LLVMValueRef yes = LLVMConstAllOnes(boolean);
-  split_t split = {
-      .thread = thread, .guards = guards, .builder = chg_ir_begin(guards), .steady = yes};
+  split_t split = {.thread = thread,
+                   .guards = guards,
+                   .builder = chg_ir_begin(guards),
+                   .steady = yes,
+                   .is_trial = !made};
   for (unsigned i = 0; i < PARAM_GUARDS_HOLD; i++)
     chg_map_put(i == PARAM_X ? &split.linear : &split.uniform, LLVMGetParam(thread, i),
                 LLVMGetParam(guards, i));
   LLVMBasicBlockRef fail = LLVMAppendBasicBlockInContext(LLVMGetModuleContext(ir), guards, "");
-  LLVMBasicBlockRef block = search ? LLVMGetEntryBasicBlock(thread) : NULL;
-  while (block && has_one_way_in(block))
-    block = split_guard(&split, block, fail);
-  LLVMBuildRet(split.builder, yes);
+  LLVMBasicBlockRef before = NULL, block = LLVMGetEntryBasicBlock(thread), next;
+  while (search && has_one_way_in(block) && (next = split_guard(&split, block, fail))) {
+    before = block;
+    block = next;
+  }
+  bool fits = !turns || split_turns(&split, before, block);
+  LLVMBuildRet(split.builder, turns ? split.steady : yes);
   LLVMPositionBuilderAtEnd(split.builder, fail);
   LLVMBuildRet(split.builder, LLVMConstNull(boolean));
   LLVMDisposeBuilder(split.builder);
   chg_map_clear(&split.uniform);
   chg_map_clear(&split.linear);
+  if (made)
+    *made = guards;
+  else
+    LLVMDeleteFunction(guards);
+  return fits;
+}
+
+bool chg_can_split_turns(LLVMValueRef thread) {
+  return make_guards(thread, true, true, NULL);
+}
+
+LLVMValueRef chg_split_guards(LLVMValueRef thread, bool search) {
+  bool turns = chg_cpu_is_marked(thread, TURNS_ATTRIBUTE);
+  LLVMValueRef guards;
+  if (!make_guards(thread, search || turns, turns, &guards))
+    chg_die("the loop of %s has changed since it was chosen", chg_ir_name(thread));
   return guards;
 }

@@ -130,8 +130,9 @@ void chg_lower_look_ahead(lower_module_t *module, const char *const *names) {
 }
 
 bool chg_lower_build(lower_module_t *module, const char *name, lower_error_t *error) {
-  if (chg_is_ahead(module, name))
-    return chg_finish_ahead(module, name, error);
+  bool is_built;
+  if (chg_finish_ahead(module, name, &is_built, error))
+    return is_built;
   const lower_family_t *family = family_of(name);
   if (!family)
     return chg_refuse(error, "there is no target '%s'", name);

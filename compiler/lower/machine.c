@@ -34,7 +34,7 @@ static void set_options(void) {
   char *stack =
       chg_format("-amdgpu-assume-external-call-stack-size=%d", AMD_STACK_BYTES + SPARE_STACK_BYTES);
   /* Grouping strided accesses is the one way in which the vectoriser reorders a thread's own. It
-   * looks for their dependences only in loops that are not marked parallel, as the CPU's are. */
+   * looks for no dependences in a loop that is marked parallel, and misses some in others. */
   const char *options[] = {"chpl-gpu", "-enable-interleaved-mem-accesses=false", stack};
   bool has_amd = LLVMGetTargetFromName("amdgcn") != NULL;
   LLVMParseCommandLineOptions((int)COUNT_OF(options) - !has_amd, options, "");

@@ -84,10 +84,11 @@ bool chg_lower_add_library(lower_module_t *module, LLVMModuleRef ir, LLVMTargetM
 
 /* ---- ahead.c ---- */
 
-/* Borrows the name. The last of these is for a name that the second knows. */
+/* Borrows the name. */
 void chg_start_ahead(lower_module_t *module, const lower_family_t *family, const char *name);
-bool chg_is_ahead(lower_module_t *module, const char *name);
-bool chg_finish_ahead(lower_module_t *module, const char *name, lower_error_t *error);
+/* False if it was not started. */
+bool chg_finish_ahead(lower_module_t *module, const char *name, bool *is_built,
+                      lower_error_t *error);
 
 /* ---- shims.c ---- */
 

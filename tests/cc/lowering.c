@@ -83,12 +83,34 @@ static void integers_of_odd_widths_ignore_their_padding(void **state) {
   expect_all_pass("odd_integers", (uint64_t[]){0x55fffffe, 0x5555000000000002, 0x53}, 3);
 }
 
+static void a_thread_reads_the_member_that_it_stored(void **state) {
+  (void)state;
+  double records[THREADS][2];
+  for (int i = 0; i < THREADS; i++)
+    records[i][0] = records[i][1] = 2 * i;
+  void *arrays[2];
+  void *launch = chpl_gpu_init_kernel_cfg("reloads_member", THREADS, THREADS, 2, 0, 0, 0, 0, 0);
+  for (int i = 0; i < 2; i++) {
+    arrays[i] = chpl_gpu_mem_array_alloc(sizeof records, 0, 0, 0);
+    chpl_gpu_copy_host_to_device(0, arrays[i], records, sizeof records, 0, 0, 0);
+    chpl_gpu_arg_pass(launch, (void *)&arrays[i]);
+  }
+  chpl_gpu_launch_kernel(launch);
+  chpl_gpu_deinit_kernel_cfg(launch);
+  chpl_gpu_copy_device_to_host(records, 0, arrays[1], sizeof records, 0, 0, 0);
+  for (int i = 0; i < THREADS; i++)
+    assert_int_equal((int)records[i][0], i);
+  for (int i = 0; i < 2; i++)
+    chpl_gpu_mem_free(arrays[i], 0, 0);
+}
+
 #define SELF_CHECKING(kernel) {#kernel, every_thread_passes, NULL, NULL, #kernel}
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(guards_admit_the_same_threads_as_a_plain_loop),
       cmocka_unit_test(a_packed_struct_lies_where_the_device_expects),
+      cmocka_unit_test(a_thread_reads_the_member_that_it_stored),
       SELF_CHECKING(recursive_barriers),
       SELF_CHECKING(shared_addresses),
       SELF_CHECKING(restrict_at_barriers),

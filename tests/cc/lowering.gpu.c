@@ -177,3 +177,22 @@ CHPL_GPU_KERNEL void complex_numbers(uint8_t *passed) {
       isinf(__real__(endless * a)) && isinf(__real__(endless / a)) && a / endless == 0 &&
       isinf(__imag__(a / __builtin_complex(zero, zero)));
 }
+
+typedef struct {
+  double x, y;
+} point_t;
+
+typedef struct {
+  double x, y;
+} other_point_t;
+
+/* LLVM would load both members of `p` at once, before the store to the second. */
+CHPL_GPU_KERNEL void reloads_member(point_t *p, other_point_t *q) {
+  uint64_t i = (uint64_t)chpl_gpu_global_id();
+  p[i].y = p[i].x / 2;
+  q[i].y = (int16_t)i;
+  q[i].x = p[i].y;
+  p[i].y = q[i].y;
+  q[i].y = p[i].y;
+  p[i].x = (int16_t)i;
+}

@@ -64,6 +64,11 @@ splits "for (; i < n; i += m) chpl_gpu_atomic_add_double(&tile[(int)b[i]], 1); $
 ! grep -qw lock listing || fail 'an atomic on shared memory is locked'
 vectorises "for (int64_t i = chpl_gpu_global_id(); i < n; i += m) $triad"
 
+# Members of records are stored as whole vectors, also in a grid-stride loop.
+swap='{ double re = b[2 * i], im = b[2 * i + 1]; a[2 * i] = s * im; a[2 * i + 1] = s + re; }'
+vectorises "int i = (int)chpl_gpu_global_id(); if (i < m) $swap"
+vectorises "for (int64_t i = chpl_gpu_global_id(); i < n; i += m) $swap"
+
 # joins WIDTH INDEX: a row may run on through blocks of that width; 0 is any, and nothing is none.
 joins() {
   kernel k.c <<KERNEL

@@ -9,6 +9,7 @@ from held import held
 from ir_values import ir
 from lanes import lanes, turns
 from rows import rows
+from streams import streams
 from warps import warps
 
 FAMILIES = [
@@ -23,7 +24,7 @@ FAMILIES = [
     guards,
     atomics,
 ]
-FAMILIES += [warps, lanes, turns, rows, held]
+FAMILIES += [warps, lanes, turns, rows, held, streams]
 
 
 def name_of(number: int) -> str:

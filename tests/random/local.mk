@@ -3,7 +3,7 @@
 RANDOM_GENERATOR = %D%/access.py %D%/arrays.py %D%/atomics.py %D%/barriers.py %D%/batches.py \
   %D%/c_types.py %D%/c_values.py %D%/cases.py %D%/families.py %D%/held.py %D%/indices.py \
   %D%/ir_types.py %D%/ir_values.py %D%/lanes.py %D%/loops.py %D%/random_kernels.py %D%/rows.py \
-  %D%/scalars.py %D%/statements.py %D%/warps.py
+  %D%/scalars.py %D%/statements.py %D%/streams.py %D%/warps.py
 EXTRA_DIST += $(RANDOM_GENERATOR) %D%/model.c
 dist_check_SCRIPTS += %D%/run %D%/run-packed
 TESTS += %D%/run

@@ -123,7 +123,9 @@ def check(top: Path, seed: str) -> int:
             number % len(gpu_targets()) :: len(batches)
         ]  # the batches take turns
         fibers, *split = cpu_targets()
-        cpus = [fibers, *split[number % len(split) :: len(batches)]] if split else [fibers]
+        cpus = (
+            [fibers, *split[number % len(split) :: len(batches)]] if split else [fibers]
+        )
         for target in targets or cpus + gpus:
             unbuilt = build_kernels(folder, cases, target)
             failures += unbuilt

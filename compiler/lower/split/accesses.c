@@ -166,6 +166,31 @@ static LLVMValueRef touch_run(const wide_access_t *access, LLVMValueRef mask) {
   return value ? NULL : in_memory_order(access, made);
 }
 
+/* Loads everything from the first lane's member to the last one's, in vectors, and picks out the
+ * members. The bytes between two neighbours are in the page of one or the other, and are not used.
+ */
+static LLVMValueRef load_members(const wide_access_t *access) {
+  gang_t *gang = access->gang;
+  const entry_t *entry = gang->entry;
+  unsigned lanes = entry->lanes, step = (unsigned)(access->shape.stride / access->size);
+  unsigned last_start = (lanes - 1) * step + 1 - lanes;
+  LLVMTypeRef type = chg_part_type(gang, access->type, PART_LANES);
+  LLVMValueRef base = chg_part_of(gang, access->address, PART_BASE), members = LLVMGetPoison(type);
+  for (unsigned next = 0; next < lanes;) {
+    unsigned start = next * step < last_start ? next * step : last_start;
+    LLVMValueRef order[MOST_LANES];
+    for (unsigned lane = 0; lane < lanes; lane++) {
+      bool is_here = lane == next && lane * step < start + lanes;
+      order[lane] = chg_integer(entry, 32, is_here ? lanes + lane * step - start : lane);
+      next += is_here;
+    }
+    LLVMValueRef address = chg_advance(gang, base, access->size, chg_integer(entry, 32, start));
+    members = LLVMBuildShuffleVector(gang->builder, members, touch(access, address, NULL, type),
+                                     LLVMConstVector(order, lanes), "");
+  }
+  return members;
+}
+
 static void end_way(gang_t *gang, LLVMValueRef value, LLVMValueRef result,
                     LLVMBasicBlockRef after) {
   if (result)
@@ -220,5 +245,7 @@ LLVMValueRef chg_build_access(gang_t *gang, LLVMValueRef original) {
   access.shape = chg_shape_of(gang->flow, access.address);
   if (access.shape.stride == access.size)
     chg_prefetch(gang, access.address);
+  if (!stores && !gang->mask && chg_is_member(access.shape, access.size))
+    return load_members(&access);
   return chg_is_run(access.shape, access.size) ? build_ways(&access) : touch_each(&access, false);
 }

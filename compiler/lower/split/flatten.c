@@ -3,6 +3,7 @@
 #include "compiler/lower/split/split.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <string.h>
 
 size_t chg_length_of(LLVMValueRef function) {
   size_t length = 0;
@@ -58,12 +59,21 @@ static bool indexes_local(LLVMValueRef index) {
   return false;
 }
 
+void chg_mark_loop(LLVMValueRef latch, const char *property) {
+  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(latch));
+  LLVMMetadataRef name = LLVMMDStringInContext2(context, property, strlen(property));
+  LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(context, NULL, 0),
+                             LLVMMDNodeInContext2(context, &name, 1)};
+  LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, COUNT_OF(parts));
+  LLVMMetadataReplaceAllUsesWith(parts[0], loop);
+  LLVMSetMetadata(latch, chg_ir_metadata_kind(latch, "llvm.loop"),
+                  LLVMMetadataAsValue(context, loop));
+}
+
 /* A thread's small array can be kept in vectors once the loops over it are unrolled, as a GPU's
  * compiler would. Gives whether it marked any. */
 static bool mark_loops(LLVMValueRef thread) {
   enum { MOST_TURNS = 32, MOST_GROWTH = 8000 };
-  static const char full[] = "llvm.loop.unroll.full";
-  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(thread));
   uint64_t length = chg_length_of(thread), growth = 0;
   EACH_INSTRUCTION(phi, thread) {
     LLVMValueRef latch;
@@ -72,13 +82,7 @@ static bool mark_loops(LLVMValueRef thread) {
         !indexes_local(phi))
       continue;
     growth += turns * length;
-    LLVMMetadataRef name = LLVMMDStringInContext2(context, full, sizeof full - 1);
-    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(context, NULL, 0),
-                               LLVMMDNodeInContext2(context, &name, 1)};
-    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, COUNT_OF(parts));
-    LLVMMetadataReplaceAllUsesWith(parts[0], loop);
-    LLVMSetMetadata(latch, chg_ir_metadata_kind(latch, "llvm.loop"),
-                    LLVMMetadataAsValue(context, loop));
+    chg_mark_loop(latch, "llvm.loop.unroll.full");
   }
   return growth > 0;
 }

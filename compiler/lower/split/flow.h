@@ -107,6 +107,13 @@ static inline bool chg_is_run(shape_t shape, int64_t size) {
          (!shape.stride || shape.stride == size || shape.stride == -size);
 }
 
+/* Whether it is that of one member in each of some small records, which lie side by side. */
+static inline bool chg_is_member(shape_t shape, int64_t size) {
+  enum { MOST_MEMBERS = 8 };
+  return shape.kind == SHAPE_EXACT && shape.stride > size && shape.stride % size == 0 &&
+         shape.stride <= MOST_MEMBERS * size;
+}
+
 typedef enum {
   FLOW_COMMON, /* as the next, but what threads read from memory may differ */
   FLOW_BLOCK,  /* as if the whole block were a gang; values are uniform or varying */

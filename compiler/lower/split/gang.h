@@ -60,6 +60,8 @@ LLVMBasicBlockRef chg_new_block(const entry_t *entry);
 void chg_branch_unless(const entry_t *entry, LLVMValueRef condition, LLVMBasicBlockRef otherwise);
 /* The same for a condition that usually holds. */
 void chg_expect(const entry_t *entry, LLVMValueRef condition, LLVMBasicBlockRef otherwise);
+/* And for one that holds so often that LLVM should keep the branch. */
+void chg_expect_surely(const entry_t *entry, LLVMValueRef condition, LLVMBasicBlockRef otherwise);
 LLVMValueRef chg_get(const entry_t *entry, LLVMValueRef variable);
 LLVMValueRef chg_integer(const entry_t *entry, unsigned bits, uint64_t value);
 /* A variable that is `start` at each turn of a loop, or with NO_NODE at the region's start. */

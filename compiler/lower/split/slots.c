@@ -105,21 +105,54 @@ LLVMValueRef chg_mask_place(const entry_t *entry, unsigned level) {
                                entry->masks[level], &number, 1, "");
 }
 
+static void write_slots(gang_t *gang, unsigned to, bool common) {
+  const split_t *split = gang->entry->split;
+  const region_t *next = &split->regions[to];
+  for (unsigned i = 0; i < next->slot_count; i++) {
+    LLVMValueRef value = chg_written_value(split, gang->region, to, i);
+    if (value && slot_of(gang, next, i)->is_common == common)
+      write_slot(gang, next->slots[i], value);
+  }
+}
+
+/* Leaves what the block has in common at an exit. */
+static void announce(gang_t *gang, unsigned to) {
+  const entry_t *entry = gang->entry;
+  write_slots(gang, to, true);
+  LLVMBuildStore(gang->builder, chg_integer(entry, 32, to),
+                 entry->waits[entry->split->regions[to].level]);
+}
+
+/* The region's own level was cleared as it began. So if that names the next region, an earlier gang
+ * has come this way, and left the same values. One store to the stack for each gang would hold up
+ * the kernel's own stores, and on a Xeon double the time of a grid-stride loop. */
+static void announce_once(gang_t *gang, unsigned to) {
+  const entry_t *entry = gang->entry;
+  LLVMBasicBlockRef first = chg_new_block(entry), after = chg_new_block(entry);
+  LLVMValueRef named = chg_get(entry, entry->waits[gang->region->level]);
+  chg_expect_surely(
+      entry, LLVMBuildICmp(gang->builder, LLVMIntEQ, named, chg_integer(entry, 32, to), ""), first);
+  LLVMBuildBr(gang->builder, after);
+  chg_go_to(gang, first);
+  announce(gang, to);
+  LLVMBuildBr(gang->builder, after);
+  chg_go_to(gang, after);
+}
+
 void chg_build_exit(gang_t *gang, LLVMValueRef exit) {
   const entry_t *entry = gang->entry;
   LLVMBuilderRef builder = gang->builder;
   unsigned to = (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(exit, 0));
   const region_t *next = &entry->split->regions[to];
-  for (unsigned i = 0; i < next->slot_count; i++) {
-    LLVMValueRef value = chg_written_value(entry->split, gang->region, to, i);
-    if (value)
-      write_slot(gang, next->slots[i], value);
-  }
-  LLVMBuildStore(builder, LLVMGetOperand(exit, 0), entry->waits[next->level]);
+  bool stays = next->level == gang->region->level && gang->region->kind != WAIT_START;
+  write_slots(gang, to, false);
+  if (stays && next->kind == WAIT_STEP && !entry->split->keeps_everyone)
+    announce_once(gang, to);
+  else
+    announce(gang, to);
   if (entry->split->keeps_everyone)
     return;
   LLVMTypeRef type = chg_ir_integer(entry->split->unit->ir, 16);
-  bool stays = next->level == gang->region->level && gang->region->kind != WAIT_START;
   LLVMValueRef place = stays ? entry->staying : chg_mask_place(entry, next->level);
   LLVMValueRef bits = gang->lane ? LLVMBuildShl(builder, chg_integer(entry, 32, 1), gang->lane, "")
                                  : chg_bits_of(gang, gang->mask);

@@ -7,21 +7,23 @@
 
 void chg_run_passes_on(const cpu_unit_t *unit, bool (*is_chosen)(LLVMValueRef),
                        const char *passes) {
-  value_map_t hidden = {0};
+  static const char hidden[] = "chpl-gpu-hidden"; /* it lasts if a pass makes a function again */
   EACH_FUNCTION(function, unit->ir) {
     if (LLVMIsDeclaration(function) || is_chosen(function) ||
         chg_ir_attribute(function, LLVMAttributeFunctionIndex, "optnone"))
       continue;
     chg_ir_add_attribute(function, LLVMAttributeFunctionIndex, "optnone", 0);
-    chg_map_put(&hidden, function, function);
+    chg_ir_add_text_attribute(function, hidden, "");
   }
   /* An unrolled loop's remainder is one more branch to guess, and a thread's loops are short. */
   chg_ir_optimise(unit->ir, unit->machine, passes, false);
   EACH_FUNCTION(function, unit->ir) {
-    if (chg_map_get(&hidden, function))
-      chg_ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+    if (!chg_cpu_is_marked(function, hidden))
+      continue;
+    chg_ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+    LLVMRemoveStringAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex, hidden,
+                                     sizeof hidden - 1);
   }
-  chg_map_clear(&hidden);
 }
 
 /* ---- Splitting ---- */
@@ -94,11 +96,11 @@ static bool cut(split_t *split, bool with_steps) {
 }
 
 /* LLVM vectorises a plain loop over threads very well, if each is straight code that works out its
- * addresses by sums and products. */
+ * addresses by sums and products, and neighbours take the same branches. */
 static bool suits_plain_loop(const split_t *split) {
-  const region_t *region = &split->regions[0];
+  const region_t *region = &split->regions[split->region_count - 1];
   for (int n = 0; n < region->graph.count; n++) {
-    if (region->graph.nodes[n].depth)
+    if (region->graph.nodes[n].depth || chg_diverges(&region->flows[FLOW_FULL], n))
       return false;
     EACH_IN_BLOCK(address, region->graph.nodes[n].block) {
       shape_kind_t kind = chg_shape_of(&region->flows[FLOW_MASKED], address).kind;
@@ -110,12 +112,25 @@ static bool suits_plain_loop(const split_t *split) {
   return chg_cpu_is_independent(split->thread);
 }
 
+/* Marks the thread for a plain loop, if that suits it. Each turn of a grid-stride loop can be one
+ * too, but needs long rows, since nothing then prefetches. */
+static bool takes_plain_loop(const split_t *split) {
+  bool has_turns = split->region_count == 2 && split->step_count == 1 && split->joins_rows;
+  if ((split->region_count > 1 && !has_turns) || split->kernel->flags & KERNEL_COOPERATES ||
+      !suits_plain_loop(split) || (has_turns && !chg_can_split_turns(split->thread)))
+    return false;
+  if (has_turns)
+    chg_ir_add_text_attribute(split->thread, TURNS_ATTRIBUTE, "");
+  if (chg_moves_records(&split->regions[has_turns]))
+    chg_ir_add_text_attribute(split->thread, RECORDS_ATTRIBUTE, "");
+  return true;
+}
+
 static bool is_worth_it(const split_t *split) {
   const region_t *first = &split->regions[0];
   if (split->region_count > 1 || split->kernel->flags & KERNEL_COOPERATES)
     return true;
-  return !first->is_scalar && LLVMGetFirstUse(LLVMGetParam(first->function, PARAM_X)) &&
-         !suits_plain_loop(split);
+  return !first->is_scalar && LLVMGetFirstUse(LLVMGetParam(first->function, PARAM_X));
 }
 
 /* Tries those that have a thread. It leaves one only to those that may do better without steps. */
@@ -137,13 +152,15 @@ static void try_all(split_t *splits, LLVMValueRef *threads, bool with_steps) {
   chg_run_passes_on(unit, is_copy, "function(mem2reg,early-cse,adce,loop-simplify,lcssa)");
   for (size_t i = 0; i < count; i++) {
     split_t *split = &splits[i];
-    bool is_split = is_cut[i] && chg_plan(split) && is_worth_it(split);
+    bool is_planned = is_cut[i] && chg_plan(split);
+    bool is_plain = is_planned && takes_plain_loop(split);
+    bool is_split = is_planned && !is_plain && is_worth_it(split);
     if (is_split) {
       chg_add_block_entry(split);
       LLVMDeleteFunction(split->thread);
       threads[i] = NULL;
     }
-    if (is_split || !split->step_count)
+    if (is_split || is_plain || !split->step_count)
       split->thread = NULL;
     discard(split);
   }
@@ -174,16 +191,33 @@ void chg_cpu_split(const cpu_unit_t *unit, LLVMValueRef *threads) {
 /* ---- The last optimisation ---- */
 
 static bool is_split(LLVMValueRef function) {
-  return LLVMGetStringAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
-                                       GANGS_ATTRIBUTE, sizeof GANGS_ATTRIBUTE - 1);
+  return chg_cpu_is_marked(function, GANGS_ATTRIBUTE);
 }
 
-static bool is_not_split(LLVMValueRef function) {
-  return !is_split(function);
+static bool groups_records(LLVMValueRef function) {
+  return chg_cpu_is_marked(function, RECORDS_ATTRIBUTE);
 }
 
+bool chg_cpu_any_groups_records(LLVMModuleRef ir) {
+  EACH_FUNCTION(function, ir) {
+    if (groups_records(function))
+      return true;
+  }
+  return false;
+}
+
+static bool is_ordinary(LLVMValueRef function) {
+  return !is_split(function) && !groups_records(function);
+}
+
+/* LLVM may group accesses only as records.c allows. */
 void chg_cpu_optimise_the_rest(const cpu_unit_t *unit, const char *passes) {
-  chg_run_passes_on(unit, is_not_split, passes);
+  chg_run_passes_on(unit, is_ordinary, passes);
+  if (!chg_cpu_any_groups_records(unit->ir))
+    return;
+  chg_ir_set_flag("enable-interleaved-mem-accesses", true);
+  chg_run_passes_on(unit, groups_records, passes);
+  chg_ir_set_flag("enable-interleaved-mem-accesses", false);
 }
 
 /* A split kernel was optimised as a thread, and is several times as long, so it is only tidied. */

@@ -121,12 +121,15 @@ void chg_add_wait(LLVMBuilderRef builder, wait_kind_t kind);
 void chg_add_steps(split_t *split, const graph_t *graph);
 bool chg_cut_regions(split_t *split);
 
-/* ---- plan.c, costs.c, guards.c ---- */
+/* ---- plan.c, costs.c, records.c, guards.c ---- */
 
 bool chg_plan(split_t *split);
 bool chg_has_vector_form(LLVMTypeRef type);
 /* Whether a call is of an intrinsic that works lane by lane, on the type of its result. */
 bool chg_is_lane_wise(LLVMValueRef call);
+/* Whether most of a region's work is to load and store the members of small records, which
+ * LLVM may then group. The region must have no loop. */
+bool chg_moves_records(const region_t *region);
 void chg_choose_versions(const split_t *split, region_t *region);
 void chg_find_guards(const split_t *split, region_t *region);
 

@@ -13,17 +13,26 @@ void chg_branch_unless(const entry_t *entry, LLVMValueRef condition, LLVMBasicBl
   LLVMPositionBuilderAtEnd(entry->builder, next);
 }
 
-void chg_expect(const entry_t *entry, LLVMValueRef condition, LLVMBasicBlockRef otherwise) {
+static void branch_with_odds(const entry_t *entry, LLVMValueRef condition,
+                             LLVMBasicBlockRef otherwise, unsigned odds) {
   static const char kind[] = "branch_weights";
   LLVMContextRef context = entry->split->unit->module->context;
   LLVMBasicBlockRef block = LLVMGetInsertBlock(entry->builder);
   chg_branch_unless(entry, condition, otherwise);
   LLVMMetadataRef weights[] = {LLVMMDStringInContext2(context, kind, sizeof kind - 1),
-                               LLVMValueAsMetadata(chg_integer(entry, 32, 50)),
+                               LLVMValueAsMetadata(chg_integer(entry, 32, odds)),
                                LLVMValueAsMetadata(chg_integer(entry, 32, 1))};
   LLVMSetMetadata(
       LLVMGetBasicBlockTerminator(block), chg_ir_metadata_kind(condition, "prof"),
       LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, weights, COUNT_OF(weights))));
+}
+
+void chg_expect(const entry_t *entry, LLVMValueRef condition, LLVMBasicBlockRef otherwise) {
+  branch_with_odds(entry, condition, otherwise, 50);
+}
+
+void chg_expect_surely(const entry_t *entry, LLVMValueRef condition, LLVMBasicBlockRef otherwise) {
+  branch_with_odds(entry, condition, otherwise, 2000);
 }
 
 LLVMValueRef chg_get(const entry_t *entry, LLVMValueRef variable) {

@@ -673,8 +673,9 @@ void *chpl_gpu_record_end(int32_t ln, int32_t fn);
  * may replay it, and gets its halts and text. Replays of one recording run one after another.
  *
  * Raises `CHPL_GPU_ERR_BAD_POINTER` if a block that it uses has been freed, moved or shrunk,
- * `CHPL_GPU_ERR_NO_KERNEL` if one of its images has been unregistered, and `CHPL_GPU_ERR_INVALID`
- * while the task is recording. */
+ * `CHPL_GPU_ERR_NO_KERNEL` if the image of one of its launches has been unregistered, and
+ * `CHPL_GPU_ERR_INVALID` while the task is recording. If an operator's image has been unregistered,
+ * it either runs the code that it recorded or raises `CHPL_GPU_ERR_NO_KERNEL`. */
 chpl_gpu_status_t chpl_gpu_replay(void *recording, int32_t ln, int32_t fn);
 
 /** Frees a recording, once its last replay has ended. It raises no halt. NULL does nothing. */

@@ -36,7 +36,19 @@ static void make_device_current(const task_t *task) {
     chg_runtime.backend->make_current(device->index);
 }
 
+static _Thread_local bool has_reported_exit;
+
+static void report_unawaited_work(void) {
+  has_reported_exit = chg_runtime.ends_calls = true;
+  if (chg_is_running() && chg_reports_print_at_exit())
+    chg_exit_with_error(true);
+}
+
 static void end_call(task_t *task, status_t status) {
+  /* A later exit handler of the program's has made a call. A handler that is added now runs next.
+   */
+  if (has_reported_exit)
+    has_reported_exit = atexit(report_unawaited_work) != 0;
   if (chg_runtime.settings[SETTING_INTEROP].number)
     make_device_current(task);
   if (chg_checking)
@@ -61,11 +73,6 @@ static void end_thread(task_t *task) {
     chg_reports_disown(task);
   }
   pthread_rwlock_unlock(&life_cycle);
-}
-
-static void report_unawaited_work(void) {
-  if (chg_is_running() && chg_reports_print_at_exit())
-    chg_exit_with_error(true);
 }
 
 static status_t open_device(int index) {

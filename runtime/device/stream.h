@@ -3,6 +3,8 @@
 #ifndef CHG_STREAM_H
 #define CHG_STREAM_H
 
+#include <sys/queue.h>
+
 #include "runtime/device/device.h"
 
 /* Launches that some work comes after: for each source of launches, those up to a ticket. A source
@@ -11,7 +13,8 @@ typedef struct {
   struct mark {
     uint64_t source;
     ticket_t ticket;
-  } *items; /* by rising source */
+    struct stream *stream; /* where the source's queues are, while it has any */
+  } *items;                /* by rising source */
   size_t count, capacity;
   size_t kept; /* how many were left when they, or those that they came from, were last pruned */
 } marks_t;
@@ -27,6 +30,7 @@ typedef struct stream {
   atomic_bool is_adopted; /* its owner may destroy it without telling us */
   atomic_bool is_exposed; /* other libraries may have queued work on it, which has no ticket */
   size_t holders;
+  LIST_HEAD(, task_queue) queues; /* those that are open on it, under the queues' own lock */
   atomic_bool has_lock;
   pthread_mutex_t lock; /* keeps tickets in the order of the work, and guards what follows */
   gpu_event_t *marker;  /* shows progress on a stream that never drains */

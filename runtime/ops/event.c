@@ -14,9 +14,14 @@ typedef struct {
 static handle_kind_t events = {"event", "destroyed, waited for by comm_wait, or finalized",
                                TAG_EVENT, .size = sizeof(event_t)};
 
-static void release(event_t *event) {
+static void give_back(event_t *event) {
   chg_drop_event(&event->native);
   chg_handle_give_back(&event->handle);
+}
+
+static void release(event_t *event) {
+  chg_coverage_end(&event->coverage);
+  give_back(event);
 }
 
 status_t chg_event_record(task_t *task, bool is_timed, chpl_gpu_event_t **recorded) {
@@ -37,9 +42,10 @@ status_t chg_event_record(task_t *task, bool is_timed, chpl_gpu_event_t **record
   if (status == CHPL_GPU_OK)
     status = chg_cover_queue(&event->coverage, task, queue);
   if (status != CHPL_GPU_OK) {
-    release(event);
+    give_back(event);
     return status;
   }
+  chg_coverage_begin(&event->coverage);
   *recorded = chg_handle_of(event);
   return CHPL_GPU_OK;
 }

@@ -53,13 +53,15 @@ static status_t synchronize_stream(task_t *task, const chpl_gpu_stream_t *handle
   TRY(chg_require_immediate(task, "wait for a stream"));
   RESOLVE(stream, &chg_explicit_streams, handle);
   TRY(chg_device_require_alive(stream->device));
-  coverage_t coverage = {.since = chg_halts_retired};
+  coverage_t coverage = {0};
   ticket_t now = chg_stream_now(stream);
   status_t status = chg_cover_stream(&coverage, stream, now);
+  chg_coverage_begin(&coverage);
   if (status == CHPL_GPU_OK)
     status = chg_stream_wait(stream, now);
   if (status == CHPL_GPU_OK)
     status = chg_reports_collect_covered(task, &coverage);
+  chg_coverage_end(&coverage);
   free(coverage.marks.items);
   chg_task_close_spent_queues(task);
   return status;
@@ -70,14 +72,18 @@ chpl_gpu_status_t chpl_gpu_stream_synchronize(chpl_gpu_stream_t *stream) {
   return chg_leave(task, synchronize_stream(task, stream));
 }
 
+static void note_gaps(task_queue_t *queue, void *unused) {
+  (void)unused;
+  if (queue->reports.print_buffer)
+    queue->reports.text_has_gaps = true;
+}
+
 /* The poll sends on launches that are held back. It does not wait for the stream's lock, which a
  * task that waits for room there may hold. */
 static status_t cancel_on(stream_t *stream) {
   TRY(chg_poll_passively((sync_point_t){stream, stream->submitted}, &(bool){false}));
   status_t status = chg_runtime.backend->stream_cancel(stream->gpu);
-  for (task_queue_t *queue = chg_queues; queue; queue = queue->next_made)
-    if (queue->stream == stream && queue->reports.is_unread && queue->reports.print_buffer)
-      queue->reports.text_has_gaps = true;
+  chg_queues_visit_unread(stream, note_gaps, NULL);
   return status;
 }
 
@@ -150,14 +156,24 @@ void *chpl_gpu_native_stream(void) {
   return native;
 }
 
-static status_t synchronize_device(task_t *task) {
-  device_t *device;
-  TRY(chg_task_device(task, &device));
-  coverage_t coverage = {.since = chg_halts_retired, .device = device};
+static status_t wait_for_device(task_t *task, device_t *device, const coverage_t *coverage) {
   TRY(chg_task_wait_all(task));
   chg_streams_yield_until_done(device);
   TRY(chg_device_synchronize(device));
-  return chg_reports_collect_covered(task, &coverage);
+  return chg_reports_collect_covered(task, coverage);
+}
+
+static status_t synchronize_device(task_t *task) {
+  device_t *device;
+  TRY(chg_task_device(task, &device));
+  coverage_t coverage = {0};
+  status_t status = chg_cover_device(&coverage, device);
+  chg_coverage_begin(&coverage);
+  if (status == CHPL_GPU_OK)
+    status = wait_for_device(task, device, &coverage);
+  chg_coverage_end(&coverage);
+  free(coverage.marks.items);
+  return status;
 }
 
 chpl_gpu_status_t chpl_gpu_device_synchronize(void) {

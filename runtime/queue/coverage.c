@@ -45,12 +45,13 @@ static void prune(marks_t *marks) {
     return;
   marks->kept = 0;
   for (size_t i = 0; i < marks->count; i++)
-    if (chg_source_may_report(marks->items[i].source))
+    if (chg_source_may_report(marks->items[i]))
       marks->items[marks->kept++] = marks->items[i];
   marks->count = marks->kept;
 }
 
-static status_t add_stream(coverage_t *coverage, stream_t *stream, struct mark mark) {
+static status_t add_stream(coverage_t *coverage, struct mark mark) {
+  stream_t *stream = mark.stream;
   pthread_mutex_lock(&stream->lock);
   stream->covered = stream->submitted;
   status_t status = add_marks(&coverage->marks, &stream->followed);
@@ -59,16 +60,15 @@ static status_t add_stream(coverage_t *coverage, stream_t *stream, struct mark m
 }
 
 status_t chg_cover_stream(coverage_t *coverage, stream_t *stream, ticket_t ticket) {
-  return add_stream(coverage, stream, (struct mark){stream->handle.value, ticket});
+  return add_stream(coverage, (struct mark){stream->handle.value, ticket, stream});
 }
 
 status_t chg_cover_queue(coverage_t *coverage, const task_t *task, const task_queue_t *queue) {
-  coverage->since = chg_halts_retired;
   coverage->marks.count = 0;
   /* A task's work outside explicit streams is in one order, across its devices. */
   for (const task_queue_t *each = task->queues; each; each = each->next)
     if (each == queue || (!task->chosen && each->role != QUEUE_EXPLICIT))
-      TRY(add_stream(coverage, each->stream, (struct mark){each->reports.source, each->last}));
+      TRY(add_stream(coverage, (struct mark){each->reports.source, each->last, each->stream}));
   return CHPL_GPU_OK;
 }
 
@@ -89,10 +89,40 @@ status_t chg_cover_switch(const task_t *task, const task_queue_t *from, const ta
   return status;
 }
 
-bool chg_covers(const coverage_t *coverage, const device_t *device, struct mark launch) {
+typedef struct {
+  coverage_t *coverage;
+  status_t status;
+} gathering_t;
+
+static void add_queue(task_queue_t *queue, void *context) {
+  gathering_t *gathering = context;
+  struct mark mark = {queue->reports.source, queue->stream->submitted, queue->stream};
+  if (queue->device == gathering->coverage->device && gathering->status == CHPL_GPU_OK)
+    gathering->status = add_mark(&gathering->coverage->marks, mark);
+}
+
+/* A stream that has followed nothing may be passing to another device. */
+static void add_if_on_device(stream_t *stream, void *context) {
+  gathering_t *gathering = context;
+  pthread_mutex_lock(&stream->lock);
+  if (stream->followed.count && stream->device == gathering->coverage->device &&
+      gathering->status == CHPL_GPU_OK)
+    gathering->status = add_marks(&gathering->coverage->marks, &stream->followed);
+  pthread_mutex_unlock(&stream->lock);
+  chg_queues_visit_unread(stream, add_queue, gathering);
+}
+
+status_t chg_cover_device(coverage_t *coverage, const device_t *device) {
+  gathering_t gathering = {coverage, CHPL_GPU_OK};
+  coverage->device = device;
+  chg_streams_visit(add_if_on_device, &gathering);
+  return gathering.status;
+}
+
+ticket_t chg_covered_ticket(const coverage_t *coverage, const device_t *device, uint64_t source) {
   const marks_t *marks = &coverage->marks;
-  size_t at = place_of(marks, launch.source);
-  if (at < marks->count && marks->items[at].source == launch.source)
-    return launch.ticket <= marks->items[at].ticket;
-  return coverage->is_final || coverage->device == device;
+  size_t at = place_of(marks, source);
+  if (at < marks->count && marks->items[at].source == source)
+    return marks->items[at].ticket;
+  return coverage->is_final || coverage->device == device ? UINT64_MAX : 0;
 }

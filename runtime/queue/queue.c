@@ -60,8 +60,21 @@ status_t chg_queue_open(task_t *task, device_t *device, queue_role_t role, task_
     queue->ring.parts[i].ticket = 0;
   if (queue->reports.mailbox)
     queue->reports.mailbox->signal = 0;
+  pthread_mutex_lock(&lock);
+  LIST_INSERT_HEAD(&stream->queues, queue, on_stream);
+  pthread_mutex_unlock(&lock);
   *opened = queue;
   return CHPL_GPU_OK;
+}
+
+void chg_queues_visit_unread(stream_t *stream, void (*visit)(task_queue_t *queue, void *context),
+                             void *context) {
+  pthread_mutex_lock(&lock);
+  for (task_queue_t *queue = LIST_FIRST(&stream->queues); queue;
+       queue = LIST_NEXT(queue, on_stream))
+    if (queue->reports.is_unread)
+      visit(queue, context);
+  pthread_mutex_unlock(&lock);
 }
 
 static void release_buffer(buffer_t *buffer) {
@@ -74,21 +87,27 @@ void chg_queue_close(task_queue_t *queue) {
   if (chg_reports_read(queue) != CHPL_GPU_OK)
     return;
   queue->reports.is_unread = false;
+  if (queue->reports.resets & RESET_HALT)
+    chg_reports_note_reset(queue);
   if (queue->offloaded.size > LARGEST_KEPT_BUFFER)
     release_buffer(&queue->offloaded);
   if (queue->look_back.size > LARGEST_KEPT_BUFFER)
     release_buffer(&queue->look_back);
-  chg_stream_drop(queue->stream);
+  stream_t *stream = queue->stream;
   pthread_mutex_lock(&lock);
+  LIST_REMOVE(queue, on_stream);
   queue->next = unused[queue->device->index];
   unused[queue->device->index] = queue;
   pthread_mutex_unlock(&lock);
+  chg_stream_drop(stream);
 }
 
 /* Their buffers go with all other blocks. */
 void chg_queues_release_all(void) {
   for (task_queue_t *queue; (queue = chg_queues); free(queue)) {
     chg_queues = queue->next_made;
+    if (queue->stream)
+      LIST_INIT(&queue->stream->queues);
     for (size_t i = 0; i < RING_PARTS; i++)
       chg_drop_event(&queue->ring.parts[i].left);
     unused[queue->device->index] = NULL;

@@ -48,7 +48,7 @@ typedef struct {
   /* The last launch, and how many may still run: a fault is blamed on these. */
   const char *kernel;
   site_t site;
-  ticket_t launched;
+  ticket_t launched; /* other tasks read this too */
   uint64_t unfinished;
   /* `launched` when the task last left the queue, and its count of departures at that launch. */
   ticket_t left_after;
@@ -57,6 +57,7 @@ typedef struct {
 
 typedef struct task_queue {
   struct task_queue *next, *next_made;
+  LIST_ENTRY(task_queue) on_stream;
   device_t *device;
   _Atomic(stream_t *) stream;
   queue_role_t role;
@@ -84,6 +85,9 @@ status_t chg_queue_open(task_t *task, device_t *device, queue_role_t role, task_
 /* Takes back a queue whose work is done, or whose device is lost. */
 void chg_queue_close(task_queue_t *queue);
 void chg_queues_release_all(void);
+/* Visits those of a stream's open queues that have `is_unread` set. A lock is held meanwhile. */
+void chg_queues_visit_unread(stream_t *stream, void (*visit)(task_queue_t *queue, void *context),
+                             void *context);
 
 /* The end of the queue's own work. */
 static inline sync_point_t chg_queue_last(const task_queue_t *queue) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "runtime/guard/check.h"
-#include "runtime/memory/block.h"
+#include "runtime/memory/pool.h"
 #include "runtime/queue/timing.h"
 #include "runtime/queue/words.h"
 
@@ -26,6 +26,11 @@ status_t chg_record_begin(task_t *task) {
   return CHPL_GPU_OK;
 }
 
+static void free_scratch(void *block) {
+  if (chg_block_free_after(block, &(unfinished_t){0}, (site_t){0}) != BLOCK_CHANGED)
+    chg_block_free(block); /* which needs no memory of the host's */
+}
+
 void chg_record_release(recording_t *recording) {
   for (size_t i = 0; i < recording->graphs.count; i++)
     chg_runtime.backend->graph_destroy(recording->graphs.items[i].graph);
@@ -37,7 +42,7 @@ void chg_record_release(recording_t *recording) {
     chg_internal_free(recording->payloads.items[i].on_device);
   }
   for (size_t i = 0; i < recording->scratch.count; i++)
-    chg_internal_free(recording->scratch.items[i].bytes);
+    free_scratch(recording->scratch.items[i].bytes);
   free(recording->scratch.items);
   free(recording->graphs.items);
   free(recording->commands.items);
@@ -207,8 +212,18 @@ status_t chg_record_scratch(recording_t *recording, size_t size, void *const *ta
       return CHPL_GPU_OK;
   }
   TRY(ARRAY_RESERVE(recording->scratch, recording->scratch.count + 1));
-  buffer_t more = {.size = size};
-  TRY(chg_internal_alloc(recording->queue.device, GPU_MEMORY_DEVICE, size, &more.bytes));
+  /* It counts as the program's, like any scratch memory. No queued work may still be using it. A
+   * spare byte keeps a pointer to its end from tying the recording to the next block. */
+  block_request_t request = {.device = recording->queue.device,
+                             .kind = CHPL_GPU_PTR_DEVICE,
+                             .memory = GPU_MEMORY_DEVICE,
+                             .owner = OWNER_CALLER,
+                             .size = size + 1,
+                             .alignment = GRANULE,
+                             .site = chg_task_current()->site};
+  block_grant_t grant;
+  TRY(chg_pool_alloc(&request, &grant));
+  buffer_t more = {grant.base, size};
   /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): room was reserved above */
   recording->scratch.items[recording->scratch.count++] = more;
   *block = more.bytes;

@@ -1,5 +1,9 @@
 /* A halt goes from its queue's mailbox to a list, as soon as any wait sees it there. It stays open
- * until its own task has been told, and each other task that waits for it is told once too. */
+ * until its own task has been told, and each other task that waits for it is told too.
+ *
+ * Another task is told again by an event that is older than its first telling, since it may wait
+ * for those in any order. It is also told again when it first waits for a launch that was queued
+ * behind the halt, since a mailbox holds one halt and hides the rest. */
 #include "runtime/queue/reports.h"
 
 #include <inttypes.h>
@@ -11,27 +15,35 @@
 #include "runtime/guard/check.h"
 #include "runtime/queue/message.h"
 
-enum {
-  KEPT_RETIRED_HALTS = 64, /* for the waits and events that began before they were retired */
-  EXIT_TIMEOUT_NS = 1000000000,
-};
+enum { UNSWEPT_HALTS = 16, EXIT_TIMEOUT_NS = 1000000000 };
+
+typedef struct {
+  uint64_t task_id;
+  uint64_t coverage_count; /* when it was first told */
+  ticket_t covered;        /* by that task's furthest wait */
+} telling_t;
 
 typedef struct halt {
   TAILQ_ENTRY(halt) link;
   failure_t failure;
   const device_t *device;
   struct mark launch;
-  uint64_t task_id; /* of the task that launched, or 0 once that has ended */
-  uint64_t retired; /* chg_halts_retired when it stopped being open, or 0 */
+  const task_queue_t *hiding; /* its queue, until that can report another halt... */
+  ticket_t last_hidden;       /* ...and from then on, the last launch that could not */
+  uint64_t task_id;           /* of the task that launched, or 0 once that has ended */
+  uint64_t retired;           /* `retired_count` when it stopped being open, or 0 */
   bool was_raised;
-  ARRAY_OF(uint64_t) told; /* the ids of the tasks that it was raised in */
+  ARRAY_OF(telling_t) told; /* the other tasks that it was raised in */
 } halt_t;
 
-_Atomic uint64_t chg_halts_retired;
 atomic_size_t chg_halts_open;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, halt) halts = TAILQ_HEAD_INITIALIZER(halts); /* oldest first */
+static LIST_HEAD(, coverage) coverages;                          /* those that have begun */
+static uint64_t coverage_count;
+static _Atomic uint64_t retired_count;
+static uint64_t next_sweep; /* of retired halts, as a value of `retired_count` */
 
 /* An explicit stream's source is its handle. The rotation keeps these numbers apart from handles,
  * by leaving the bits of the tag 0. */
@@ -64,9 +76,10 @@ static void describe(halt_t *halt, const task_queue_t *queue) {
   /* The upper half of `kernel` is the lower half of the launch's ticket, or 0 in a graph. */
   uint32_t low = (uint32_t)(mailbox->kernel >> 32);
   ticket_t latest = queue->stream->submitted + 1;
-  halt->launch = (struct mark){reports->source, latest - (uint32_t)(latest - low)};
+  halt->launch = (struct mark){reports->source, latest - (uint32_t)(latest - low), queue->stream};
   if (!low && reports->replays_since)
     halt->launch.ticket = __atomic_load_n(reports->replays_since, __ATOMIC_RELAXED);
+  halt->hiding = queue;
   halt->device = queue->device;
   halt->task_id = reports->task_id;
 }
@@ -107,14 +120,38 @@ status_t chg_reports_read(task_queue_t *queue) {
   return CHPL_GPU_OK;
 }
 
+void chg_reports_note_reset(const task_queue_t *queue) {
+  pthread_mutex_lock(&lock);
+  for (halt_t *halt = TAILQ_FIRST(&halts); halt; halt = TAILQ_NEXT(halt, link)) {
+    if (halt->hiding == queue) {
+      halt->hiding = NULL;
+      halt->last_hidden = queue->reports.launched;
+    }
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+typedef struct {
+  uint64_t source;
+  bool has_unread;
+  status_t status;
+  ARRAY_OF(task_queue_t *) waiting; /* the queues that have reports */
+} search_t;
+
+static void note_unread(task_queue_t *queue, void *context) {
+  search_t *search = context;
+  search->has_unread |= queue->reports.source == search->source;
+}
+
 /* A halt is listed before its queue counts as read, so the queues come first. */
-bool chg_source_may_report(uint64_t source) {
-  for (const task_queue_t *queue = chg_queues; queue; queue = queue->next_made)
-    if (queue->reports.is_unread && queue->reports.source == source)
-      return true;
+bool chg_source_may_report(struct mark mark) {
+  search_t search = {.source = mark.source};
+  chg_queues_visit_unread(mark.stream, note_unread, &search);
+  if (search.has_unread)
+    return true;
   pthread_mutex_lock(&lock);
   const halt_t *halt = TAILQ_FIRST(&halts);
-  while (halt && halt->launch.source != source)
+  while (halt && halt->launch.source != mark.source)
     halt = TAILQ_NEXT(halt, link);
   pthread_mutex_unlock(&lock);
   return halt != NULL;
@@ -126,6 +163,30 @@ static status_t read_for_another_task(task_queue_t *queue) {
     (void)chg_runtime.backend->stream_wait(queue->device->setup_stream);
   chg_text_drain(queue);
   return take_halt(queue);
+}
+
+static void note_waiting(task_queue_t *queue, void *context) {
+  search_t *search = context;
+  if (queue->reports.source == search->source && chg_reports_are_waiting(&queue->reports) &&
+      search->status == CHPL_GPU_OK &&
+      (search->status = ARRAY_RESERVE(search->waiting, search->waiting.count + 1)) == CHPL_GPU_OK)
+    search->waiting.items[search->waiting.count++] = queue;
+}
+
+static status_t read_covered(const coverage_t *coverage) {
+  for (task_queue_t *queue = coverage->is_final ? chg_queues : NULL; queue;
+       queue = queue->next_made)
+    if (chg_reports_are_waiting(&queue->reports))
+      TRY(read_for_another_task(queue));
+  search_t search = {0};
+  for (size_t i = 0; i < coverage->marks.count; i++) {
+    search.source = coverage->marks.items[i].source;
+    chg_queues_visit_unread(coverage->marks.items[i].stream, note_waiting, &search);
+  }
+  for (size_t i = 0; i < search.waiting.count && search.status == CHPL_GPU_OK; i++)
+    search.status = read_for_another_task(search.waiting.items[i]);
+  free((void *)search.waiting.items);
+  return search.status;
 }
 
 void chg_reports_note_departure(task_t *task, reports_t *reports) {
@@ -161,23 +222,49 @@ static void sort_queues(task_t *task) {
 
 /* ---- From the list to the tasks, with the lock held ---- */
 
+/* Gives the last covered ticket of the halt's source, or 0 if the halt is not covered. */
+static ticket_t reach_of(const coverage_t *coverage, const halt_t *halt) {
+  ticket_t covered = chg_covered_ticket(coverage, halt->device, halt->launch.source);
+  bool is_past = halt->retired && halt->retired <= coverage->since;
+  return is_past || covered < halt->launch.ticket ? 0 : covered;
+}
+
+static telling_t *telling_of(const halt_t *halt, const task_t *task) {
+  for (size_t i = 0; i < halt->told.count; i++)
+    if (halt->told.items[i].task_id == task->id)
+      return &halt->told.items[i];
+  return NULL;
+}
+
 /* With a NULL coverage, only the task's own halts are due. */
 static bool is_due(const halt_t *halt, const task_t *task, const coverage_t *coverage) {
-  for (size_t i = 0; i < halt->told.count; i++)
-    if (halt->told.items[i] == task->id)
-      return false;
   if (halt->task_id == task->id && halt->retired)
     return false;
   if (!coverage)
     return halt->task_id == task->id;
   if (coverage->is_final)
     return !halt->was_raised;
-  return (!halt->retired || halt->retired > coverage->since) &&
-         chg_covers(coverage, halt->device, halt->launch);
+  ticket_t reach = reach_of(coverage, halt);
+  const telling_t *telling = reach ? telling_of(halt, task) : NULL;
+  if (!telling)
+    return reach != 0;
+  ticket_t last = halt->hiding ? __atomic_load_n(&halt->hiding->reports.launched, __ATOMIC_RELAXED)
+                               : halt->last_hidden;
+  return coverage->number <= telling->coverage_count || telling->covered < MIN(reach, last);
+}
+
+/* For want of memory, the task is told again by its next wait. */
+static void note_told(halt_t *halt, const task_t *task, const coverage_t *coverage) {
+  telling_t *telling = telling_of(halt, task);
+  if (telling)
+    telling->covered = MAX(telling->covered, reach_of(coverage, halt));
+  else if (ARRAY_RESERVE(halt->told, halt->told.count + 1) == CHPL_GPU_OK)
+    halt->told.items[halt->told.count++] =
+        (telling_t){task->id, coverage_count, reach_of(coverage, halt)};
 }
 
 static void retire(halt_t *halt) {
-  halt->retired = ++chg_halts_retired;
+  halt->retired = ++retired_count;
   chg_halts_open--;
 }
 
@@ -191,23 +278,48 @@ static bool tell(task_t *task, const coverage_t *coverage) {
     failure_t first = any ? task->errors.noted : halt->failure;
     if (!halt->retired && (!halt->task_id || halt->task_id == task->id))
       retire(halt);
-    if (halt->task_id != task->id && ARRAY_RESERVE(halt->told, halt->told.count + 1) == CHPL_GPU_OK)
-      halt->told.items[halt->told.count++] = task->id;
+    if (coverage && halt->task_id != task->id)
+      note_told(halt, task, coverage);
     task->errors.noted = first;
     any = halt->was_raised = true;
   }
   return any;
 }
 
-static void forget(bool all) {
+static bool is_needed(const halt_t *halt) {
+  const coverage_t *coverage = LIST_FIRST(&coverages);
+  while (halt->retired && coverage && !reach_of(coverage, halt))
+    coverage = LIST_NEXT(coverage, link);
+  return !halt->retired || coverage;
+}
+
+/* Drops the retired halts that no event or wait covers, and comes again once they have doubled. */
+static void sweep(bool all) {
+  next_sweep = retired_count + UNSWEPT_HALTS;
   for (halt_t *halt = TAILQ_FIRST(&halts), *next; halt; halt = next) {
     next = TAILQ_NEXT(halt, link);
-    if (all || (halt->retired && halt->retired + KEPT_RETIRED_HALTS < chg_halts_retired)) {
-      TAILQ_REMOVE(&halts, halt, link);
-      free(halt->told.items);
-      free(halt);
+    if (!all && is_needed(halt)) {
+      next_sweep++;
+      continue;
     }
+    TAILQ_REMOVE(&halts, halt, link);
+    free(halt->told.items);
+    free(halt);
   }
+}
+
+void chg_coverage_begin(coverage_t *coverage) {
+  pthread_mutex_lock(&lock);
+  coverage->number = ++coverage_count;
+  coverage->since = retired_count;
+  LIST_INSERT_HEAD(&coverages, coverage, link);
+  pthread_mutex_unlock(&lock);
+}
+
+void chg_coverage_end(coverage_t *coverage) {
+  pthread_mutex_lock(&lock);
+  LIST_REMOVE(coverage, link);
+  pthread_mutex_unlock(&lock);
 }
 
 status_t chg_reports_collect_covered(task_t *task, const coverage_t *coverage) {
@@ -218,17 +330,15 @@ status_t chg_reports_collect_covered(task_t *task, const coverage_t *coverage) {
       TRY(chg_stream_wait(queue->stream, queue->last));
     TRY(chg_reports_read(queue));
   }
-  for (task_queue_t *queue = coverage ? chg_queues : NULL; queue; queue = queue->next_made)
-    if (queue->reports.is_unread &&
-        chg_covers(coverage, queue->device, (struct mark){queue->reports.source, 0}) &&
-        chg_reports_are_waiting(&queue->reports))
-      TRY(read_for_another_task(queue));
+  if (coverage)
+    TRY(read_covered(coverage));
   bool is_told = false;
-  if (chg_halts_open || (coverage && chg_halts_retired > coverage->since)) {
+  if (chg_halts_open || (coverage && retired_count > coverage->since)) {
     task->id = task->id ? task->id : chg_new_id();
     pthread_mutex_lock(&lock);
     is_told = (coverage && tell(task, coverage)) || tell(task, NULL);
-    forget(false);
+    if (retired_count >= next_sweep)
+      sweep(false);
     pthread_mutex_unlock(&lock);
   }
   if (is_told)
@@ -276,7 +386,7 @@ void chg_reports_blame_launch(task_t *task) {
                queue->device->lost_reason);
     noted->kernel = reports->kernel;
     noted->launch = reports->site;
-    reports->launched = 0;
+    __atomic_store_n(&reports->launched, 0, __ATOMIC_RELAXED);
   }
 }
 
@@ -331,6 +441,6 @@ bool chg_reports_print_at_exit(void) {
 
 void chg_reports_release_all(void) {
   chg_text_stop_draining();
-  forget(true);
+  sweep(true);
   chg_halts_open = 0;
 }

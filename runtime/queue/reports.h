@@ -5,8 +5,10 @@
 #include "runtime/queue/queue.h"
 
 /* The launches that an explicit wait is for, whichever task made them. */
-typedef struct {
-  uint64_t since;         /* chg_halts_retired when the wait began, or its event was recorded */
+typedef struct coverage {
+  LIST_ENTRY(coverage) link;
+  uint64_t number;        /* in the order in which they began */
+  uint64_t since;         /* how many halts had been retired when it began */
   const device_t *device; /* all launches on this device, if it is set */
   bool is_final;          /* all launches whose halt no task has been told of */
   marks_t marks;          /* whoever holds the coverage frees their items */
@@ -22,7 +24,10 @@ status_t chg_cover_queue(coverage_t *coverage, const task_t *task, const task_qu
 status_t chg_cover_follow(stream_t *stream, const coverage_t *coverage);
 /* Notes that `to` follows `from`, as a task with a chosen stream moves to another device. */
 status_t chg_cover_switch(const task_t *task, const task_queue_t *from, const task_queue_t *to);
-bool chg_covers(const coverage_t *coverage, const device_t *device, struct mark launch);
+/* Covers the launches so far on all of a device's streams, and those that they have waited for. */
+status_t chg_cover_device(coverage_t *coverage, const device_t *device);
+/* Gives the last ticket that is covered among a source's launches on that device, or 0 for none. */
+ticket_t chg_covered_ticket(const coverage_t *coverage, const device_t *device, uint64_t source);
 
 /* ---- Text (text.c) ---- */
 
@@ -36,8 +41,6 @@ void chg_text_stop_draining(void);
 
 /* ---- Halts and faults (reports.c) ---- */
 
-/* How many halts have been raised in the task that launched them. */
-extern _Atomic uint64_t chg_halts_retired;
 /* How many halts have left their mailboxes and not been raised there. */
 extern atomic_size_t chg_halts_open;
 
@@ -61,6 +64,10 @@ static inline bool chg_reports_are_waiting(const reports_t *reports) {
                      __atomic_load_n(&mailbox->print_dropped, __ATOMIC_RELAXED))));
 }
 
+/* Between these two, the halts that a coverage's marks take in are kept for it. */
+void chg_coverage_begin(coverage_t *coverage);
+void chg_coverage_end(coverage_t *coverage);
+
 /* Call after an explicit wait. Prints the text of the task's own launches and of the covered ones,
  * and fails with the first halt that the task has not been told of. The coverage may be NULL. */
 status_t chg_reports_collect_covered(task_t *task, const coverage_t *coverage);
@@ -81,7 +88,9 @@ static inline status_t chg_reports_collect(task_t *task) {
 }
 
 /* False once all of a source's launches so far have been read, and no halt of theirs is kept. */
-bool chg_source_may_report(uint64_t source);
+bool chg_source_may_report(struct mark mark);
+/* Call before a queue that has had a halt becomes able to report another. */
+void chg_reports_note_reset(const task_queue_t *queue);
 /* Prints a queue's text, and keeps its halt for whoever waits next. For the queue's own task. */
 status_t chg_reports_read(task_queue_t *queue);
 /* Call as the task's work moves to another queue, since tickets cannot order two streams. */

@@ -90,8 +90,10 @@ __attribute__((cold, noinline)) static status_t set_up(task_queue_t *queue) {
     chg_builtin_bind_parts(queue);
   }
   unsigned resets = atomic_exchange(&reports->resets, 0);
-  if (resets & RESET_HALT)
+  if (resets & RESET_HALT) {
     reports->last_replay = 0;
+    chg_reports_note_reset(queue);
+  }
   size_t start = resets & RESET_TEXT ? 0 : offsetof(launch_control_t, halt_claimed);
   size_t end =
       resets & RESET_HALT ? sizeof *reports->control : offsetof(launch_control_t, halt_claimed);
@@ -134,7 +136,7 @@ inline void chg_queue_note_launches(task_queue_t *queue, const launch_t *last, u
   reports->unfinished += count;
   reports->kernel = last->kernel;
   reports->site = last->site;
-  reports->launched = queue->last;
+  __atomic_store_n(&reports->launched, queue->last, __ATOMIC_RELAXED);
 }
 
 /* Gives how many blocks are to count their exits, or 0 if the kernel is not to signal. */

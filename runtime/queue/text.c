@@ -77,9 +77,14 @@ void chg_text_flush(task_queue_t *queue) {
              PRINT_BUFFER_BYTES);
 }
 
+/* A launch may start a new drainer while the exit is still waiting for the old one to end. */
+static bool is_wanted(void) {
+  return is_draining && pthread_equal(drainer, pthread_self());
+}
+
 static void *drain_for_blocked_kernels(void *unused) {
   pthread_mutex_lock(&lock);
-  for (int naps = BUSY_NAPS; is_draining; naps = MIN(naps + 1, BUSY_NAPS)) {
+  for (int naps = BUSY_NAPS; is_wanted(); naps = MIN(naps + 1, BUSY_NAPS)) {
     pthread_mutex_unlock(&lock);
     for (task_queue_t *queue = chg_queues; queue; queue = queue->next_made) {
       if (queue->reports.is_unread && queue->reports.print_buffer &&
@@ -90,7 +95,7 @@ static void *drain_for_blocked_kernels(void *unused) {
     }
     uint64_t until = chg_now_ns() + (naps < BUSY_NAPS ? BUSY_NAP_NS : IDLE_NAP_NS);
     pthread_mutex_lock(&lock);
-    if (is_draining)
+    if (is_wanted())
       pthread_cond_clockwait(
           &stopped, &lock, CLOCK_MONOTONIC,
           &(struct timespec){(time_t)(until / 1000000000), (long)(until % 1000000000)});
@@ -102,11 +107,12 @@ static void *drain_for_blocked_kernels(void *unused) {
 void chg_text_stop_draining(void) {
   pthread_mutex_lock(&lock);
   bool was_draining = is_draining;
+  pthread_t thread = drainer;
   is_draining = false;
   pthread_mutex_unlock(&lock);
-  pthread_cond_signal(&stopped);
+  pthread_cond_broadcast(&stopped);
   if (was_draining)
-    pthread_join(drainer, NULL);
+    pthread_join(thread, NULL);
 }
 
 static status_t start_draining(void) {

@@ -130,6 +130,88 @@ TEST(an_event_on_another_device_covers_the_chosen_stream) {
   assert_raises(chpl_gpu_task_fence(), HALT, "");
 }
 
+static chpl_gpu_status_t for_device_after(void *event) {
+  if (chpl_gpu_set_device(1) != CHPL_GPU_OK || chpl_gpu_event_wait(event) != CHPL_GPU_OK)
+    return CHPL_GPU_ERR_INVALID;
+  return chpl_gpu_device_synchronize();
+}
+
+TEST(a_wait_for_a_device_covers_what_its_streams_follow_on_another) {
+  need_two_devices();
+  chpl_gpu_event_t *before = scratch_event();
+  halt_unawaited(1);
+  assert_ok(another_task_waits(for_device_after, before));
+  assert_int_equal(another_task_waits(for_device_after, scratch_event()), CHPL_GPU_ERR_HALT);
+  assert_raises(chpl_gpu_task_fence(), HALT, "");
+}
+
+enum { ITEMS = 6 };
+
+typedef struct {
+  chpl_gpu_event_t *events[ITEMS];
+  int order[ITEMS];
+  bool has_failed[ITEMS];
+} items_t;
+
+static chpl_gpu_status_t for_each_item(void *context) {
+  items_t *items = context;
+  for (const int *k = items->order; k < items->order + ITEMS; k++)
+    items->has_failed[*k] = chpl_gpu_event_synchronize(items->events[*k]) == CHPL_GPU_ERR_HALT;
+  return CHPL_GPU_OK;
+}
+
+TEST(every_event_behind_a_halt_fails_in_whatever_order_they_are_awaited) {
+  int *cell = zeroed_array(sizeof *cell);
+  (void)chpl_gpu_set_task_sync(false);
+  for (int first = 0; first < ITEMS; first++) {
+    items_t items;
+    for (int k = 0; k < ITEMS; k++) {
+      if (k == first || (k > first && random_below(2)))
+        halt_unawaited(k);
+      else
+        LAUNCH("count_threads", 1, 1, (void *)&cell);
+      items.events[k] = scratch_event();
+      size_t other = random_below((size_t)k + 1);
+      items.order[k] = k;
+      items.order[k] = items.order[other];
+      items.order[other] = k;
+    }
+    assert_ok(another_task_waits(for_each_item, &items));
+    for (int k = 0; k < ITEMS; k++)
+      assert_int_equal(items.has_failed[k], k >= first);
+    assert_raises(chpl_gpu_task_fence(), HALT, "");
+  }
+}
+
+/* The waiter is told of the first halt, and waits only then for the stream with the second. */
+static chpl_gpu_status_t for_event_and_then_stream(void *handles) {
+  if (for_event(((void **)handles)[0]) != CHPL_GPU_ERR_HALT ||
+      for_stream(((void **)handles)[1]) != CHPL_GPU_ERR_HALT)
+    return CHPL_GPU_ERR_INVALID;
+  return for_stream(((void **)handles)[1]);
+}
+
+TEST(a_halt_does_not_hide_the_next_from_another_task) {
+  void *handles[] = {NULL, scratch_stream()};
+  (void)chpl_gpu_set_stream(handles[1]);
+  halt_unawaited(1);
+  handles[0] = scratch_event();
+  halt_unawaited(2);
+  assert_ok(another_task_waits(for_event_and_then_stream, (void *)handles));
+  assert_raises(chpl_gpu_task_fence(), HALT, "");
+}
+
+TEST(an_event_keeps_its_halt_however_many_follow) {
+  halt_unawaited(1);
+  chpl_gpu_event_t *event = scratch_event();
+  for (int k = 0; k < 100; k++) {
+    assert_raises(chpl_gpu_task_fence(), HALT, "");
+    halt_unawaited(2);
+  }
+  assert_raises(chpl_gpu_task_fence(), HALT, "");
+  assert_int_equal(another_task_waits(for_event, event), CHPL_GPU_ERR_HALT);
+}
+
 TEST(halts_on_two_streams_each_reach_their_streams_wait) {
   chpl_gpu_stream_t *streams[] = {scratch_stream(), scratch_stream()};
   for (int k = 0; k < 2; k++) {
@@ -228,4 +310,23 @@ TEST(a_halt_that_nobody_waited_for_is_reported_at_the_end) {
     assert_string_equal(outcome.out, "last words\n");
     assert_int_equal(outcome.status, 1);
   }
+}
+
+static void halt_while_exiting(void) {
+  print_and_halt_unawaited(NULL, 0);
+}
+
+PROGRAM(halt_in_an_exit_handler) {
+  if (atexit(halt_while_exiting) != 0)
+    abort();
+  chpl_gpu_init();
+  assert_launches_work();
+}
+
+/* A vendor's driver may have shut down before such a handler runs. */
+TEST(a_halt_in_the_programs_own_exit_handler_is_reported) {
+  outcome_t outcome = run_program("halt_in_an_exit_handler", STRINGS(ON_CPU));
+  assert_mentions(outcome.err, STRINGS("farewell.chpl:9", "that is all"));
+  assert_string_equal(outcome.out, "last words\n");
+  assert_int_equal(outcome.status, 1);
 }

@@ -1,4 +1,7 @@
 /* What kernels print, seen through a pipe. */
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "tests/conformance/kernels/prints.h"
@@ -105,6 +108,29 @@ TEST(an_exit_handler_may_print_more_than_the_buffer_holds) {
 TEST(one_launch_may_print_more_than_its_buffer_holds) {
   skip_in_most_configurations();
   assert_string_equal(run_cleanly("print_a_flood", NULL), "");
+}
+
+static void *print_nothing_for_ever(void *has_begun) {
+  char *text = array_of("", 1);
+  for (;; *(atomic_bool *)has_begun = true)
+    LAUNCH("print_text", 1, 1, (void *)&text);
+  return NULL;
+}
+
+PROGRAM(return_beside_a_printing_thread) {
+  static atomic_bool has_begun;
+  pthread_t thread;
+  chpl_gpu_init();
+  assert_int_equal(pthread_create(&thread, NULL, print_nothing_for_ever, &has_begun), 0);
+  assert_int_equal(pthread_detach(thread), 0);
+  while (!has_begun)
+    sched_yield();
+}
+
+TEST(the_exit_ends_while_another_thread_launches_kernels_that_print) {
+  skip_in_most_configurations();
+  for (int run = 0; run < 8; run++)
+    assert_string_equal(run_cleanly("return_beside_a_printing_thread", STRINGS(ON_CPU)), "");
 }
 
 PROGRAM(print_too_much_at_once) {

@@ -1,5 +1,5 @@
-/* Jobs on many blocks and ranges, each at two sizes. scaling.sh counts their instructions: every
- * job prints its name and the host memory that it took, and then calls end_of_job. */
+/* Jobs on many blocks, ranges and tasks, each at two sizes. scaling.sh counts their instructions:
+ * every job prints its name and the host memory that it took, and then calls end_of_job. */
 #include <chpl-gpu.h>
 #include <malloc.h>
 #include <semaphore.h>
@@ -164,6 +164,28 @@ static void views_inside_one(size_t n) {
   chpl_gpu_unmap(whole, 0, 0);
 }
 
+static void *slots[MANY];
+static size_t running;
+
+static void **running_slot(void) {
+  return &slots[running];
+}
+
+static void events_of_many_tasks(size_t n) {
+  chpl_gpu_finalize();
+  chpl_gpu_set_hooks(&(chpl_gpu_hooks_t){sizeof(chpl_gpu_hooks_t), .task_slot = running_slot});
+  chpl_gpu_init();
+  for (running = 0; running < n; running++)
+    blocks[running] = chpl_gpu_event_record();
+  most_bytes = host_bytes();
+  for (running = 0; running < n; running++) {
+    chpl_gpu_event_synchronize(blocks[running]);
+    chpl_gpu_event_destroy(blocks[running]);
+    chpl_gpu_task_end();
+  }
+  running = 0;
+}
+
 __attribute__((noinline)) static void end_of_job(void) {
   (void)fflush(stdout);
 }
@@ -179,7 +201,7 @@ int main(int argc, char **argv) {
   } jobs[] = {JOB(live_blocks),           JOB(gaps_and_trims),         JOB(packed_blocks),
               JOB(pending_on_one_stream), JOB(pending_on_two_streams), JOB(separate_ranges),
               JOB(chained_ranges_twice),  JOB(ranges_inside_one),      JOB(ranges_with_one_start),
-              JOB(views_inside_one)};
+              JOB(views_inside_one),      JOB(events_of_many_tasks)};
   size_t count = argc > 1 ? strtoul(argv[1], NULL, 10) : sizeof jobs / sizeof *jobs;
   pages = mmap(NULL, (MANY + 1) * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   sem_init(&permits, 0, 0);

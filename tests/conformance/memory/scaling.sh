@@ -1,11 +1,11 @@
 #!/bin/bash
-# Ten times the blocks, ranges or views take about ten times the instructions and the host memory.
+# Ten times the blocks, ranges, views or tasks take about ten times the instructions and memory.
 # shellcheck source=tests/cc/common.sh
 . "${top_srcdir:?}/tests/cc/common.sh"
 command -v valgrind >/dev/null || skip "scaling: needs valgrind (package valgrind)"
 [[ -z ${SANITIZERS-} ]] || skip "scaling: Valgrind cannot run a sanitizer's program"
 
-counted=(alloc 'mem_*' 'hostmem_*' map unmap)
+counted=(alloc 'mem_*' 'hostmem_*' map unmap event_synchronize)
 status=0
 
 # measure POOL [JOBS]: the margin over ten is for the depth of a tree.

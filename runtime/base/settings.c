@@ -77,7 +77,7 @@ const setting_t chg_setting_table[SETTING_COUNT] = {
                            chg_parse_choice},
 };
 
-enum { LONGEST_TEXT = 64 };
+enum { LONGEST_TEXT = 512 };
 
 static _Atomic(const char *) options[SETTING_COUNT];
 static struct {

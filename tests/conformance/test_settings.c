@@ -85,13 +85,21 @@ TEST(auto_warns_once_when_it_falls_to_the_cpu) {
   outcome_t listed =
       run_program("show_settings", ONLY("CHPL_GPU=auto", NO_GPUS, "CHPL_GPU_DEVICES=1"));
   assert_mentions(listed.err, STRINGS("no GPU can be used", "CHPL_GPU_DEVICES names device 1"));
-  const char *wordy = "CHPL_GPU_NO_CPU_MODE_WARNING=the login nodes of this cluster have no GPU, "
-                      "and everybody who works there knows it";
+  char wordy[700];
+  (void)snprintf(wordy, sizeof wordy, "CHPL_GPU_NO_CPU_MODE_WARNING=login nodes%600s",
+                 "have no GPU");
   assert_string_equal(run_cleanly("show_settings", ONLY("CHPL_GPU=auto", NO_GPUS, wordy)),
                       defaults);
   outcome = run_program("show_settings", ONLY("CHPL_GPU=nvidia", NO_GPUS));
   assert_mentions(outcome.err, STRINGS("error", "nvidia"));
   assert_int_equal(outcome.status, 1);
+}
+
+TEST(a_list_may_name_as_many_devices_as_there_can_be) {
+  char list[400] = "CHPL_GPU_DEVICES=63";
+  for (int device = 62; device >= 0; device--)
+    (void)snprintf(list + strlen(list), sizeof list - strlen(list), ", %d", device);
+  (void)run_cleanly("show_settings", ONLY(ON_CPU, "CHPL_RT_NUM_GPUS_PER_LOCALE=64", list));
 }
 
 PROGRAM(set_options) {

@@ -109,7 +109,7 @@ static inline bool chg_is_run(shape_t shape, int64_t size) {
 
 /* Whether it is that of one member in each of some small records, which lie side by side. */
 static inline bool chg_is_member(shape_t shape, int64_t size) {
-  enum { MOST_MEMBERS = 8 };
+  enum { MOST_MEMBERS = 4 };
   return shape.kind == SHAPE_EXACT && shape.stride > size && shape.stride % size == 0 &&
          shape.stride <= MOST_MEMBERS * size;
 }

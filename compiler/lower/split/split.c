@@ -113,15 +113,20 @@ static bool suits_plain_loop(const split_t *split) {
 }
 
 /* Marks the thread for a plain loop, if that suits it. Each turn of a grid-stride loop can be one
- * too, but needs long rows, since nothing then prefetches. */
+ * too, but needs long rows, since nothing then prefetches. A long turn does better in wide gangs.
+ */
 static bool takes_plain_loop(const split_t *split) {
+  enum { LONGEST_TURN = 60 };
   bool has_turns = split->region_count == 2 && split->step_count == 1 && split->joins_rows;
   if ((split->region_count > 1 && !has_turns) || split->kernel->flags & KERNEL_COOPERATES ||
       !suits_plain_loop(split) || (has_turns && !chg_can_split_turns(split->thread)))
     return false;
+  bool moves_records = chg_moves_records(&split->regions[has_turns]);
+  if (has_turns && !moves_records && chg_length_of(split->thread) > LONGEST_TURN)
+    return false;
   if (has_turns)
     chg_ir_add_text_attribute(split->thread, TURNS_ATTRIBUTE, "");
-  if (chg_moves_records(&split->regions[has_turns]))
+  if (moves_records)
     chg_ir_add_text_attribute(split->thread, RECORDS_ATTRIBUTE, "");
   return true;
 }

@@ -8,7 +8,7 @@
 typedef struct {
   unsigned lanes;         /* 0 if it splits none */
   bool has_masked_access; /* to neighbours of 32 or 64 bits */
-  bool has_scatters;      /* and gathers, which are worth using; and registers for masks */
+  bool has_scatters;      /* and gathers, which are worth using; and masks for any size */
 } cpu_vectors_t;
 
 typedef struct {

@@ -160,6 +160,8 @@ void chg_cpu_add_entry(const cpu_unit_t *unit, const code_kernel_t *kernel, LLVM
   /* LLVM shuns 512 bits unless it is told. They pay only where there is much to compute. */
   if (unit->vectors.has_scatters && chg_length_of(thread) > LONGEST_IN_256_BITS)
     chg_ir_add_text_attribute(entry, "prefer-vector-width", "512");
+  if (unit->vectors.has_scatters) /* they are slower than the stores, one by one */
+    chg_ir_add_text_attribute(entry, "target-features", "+prefer-no-scatter");
   if (groups)
     chg_ir_add_text_attribute(entry, RECORDS_ATTRIBUTE, "");
   LLVMBuilderRef builder = begin_wrapper(unit, entry, thread);

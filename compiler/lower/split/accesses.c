@@ -204,7 +204,7 @@ static LLVMValueRef build_ways(const wide_access_t *access) {
   const entry_t *entry = gang->entry;
   const cpu_vectors_t *vectors = &entry->split->unit->vectors;
   bool is_masked = gang->mask && access->shape.stride;
-  bool can_mask = vectors->has_masked_access && access->size >= 4;
+  bool can_mask = vectors->has_scatters || (vectors->has_masked_access && access->size >= 4);
   LLVMValueRef result = new_result(gang, access->original);
   LLVMBasicBlockRef after = chg_new_block(entry);
   LLVMBasicBlockRef apart =

@@ -122,8 +122,16 @@ static bool is_in_block_memory(LLVMValueRef address) {
                          chg_fixed_place(address, &(uint64_t){0}) == PARAM_SELF);
 }
 
-void chg_prefetch(gang_t *gang, LLVMValueRef address) {
+static void ask_for(const gang_t *gang, LLVMValueRef address) {
   enum { READS = 0, LEVEL_2 = 2, DATA = 1 };
+  const entry_t *entry = gang->entry;
+  LLVMValueRef arguments[] = {address, chg_integer(entry, 32, READS),
+                              chg_integer(entry, 32, LEVEL_2), chg_integer(entry, 32, DATA)};
+  chg_ir_intrinsic(gang->builder, "llvm.prefetch", LLVMTypeOf(address), arguments,
+                   COUNT_OF(arguments));
+}
+
+void chg_prefetch(gang_t *gang, LLVMValueRef address) {
   if (gang->flow->graph->nodes[gang->node].depth ||
       (gang->mask && gang->prefetches++ >= MOST_UNDER_MASKS) || is_in_block_memory(address))
     return;
@@ -131,12 +139,13 @@ void chg_prefetch(gang_t *gang, LLVMValueRef address) {
   LLVMValueRef place = gang->flow->mode == FLOW_FULL ? place_in_next_tile(gang, address) : NULL;
   if (!place && entry->split->joins_rows) /* the processor follows a long row better by itself */
     return;
-  LLVMValueRef arguments[] = {place ? place : base_in_next_block(gang, address, DEEPEST),
-                              chg_integer(entry, 32, READS), chg_integer(entry, 32, LEVEL_2),
-                              chg_integer(entry, 32, DATA)};
-  if (arguments[0])
-    chg_ir_intrinsic(gang->builder, "llvm.prefetch", LLVMTypeOf(address), arguments,
-                     COUNT_OF(arguments));
+  LLVMValueRef first = place ? place : base_in_next_block(gang, address, DEEPEST);
+  if (first)
+    ask_for(gang, first);
+  /* The later half of a wide gang is often in another cache line. */
+  if (first && !place && entry->lanes == MOST_LANES)
+    ask_for(gang, chg_advance(gang, first, chg_shape_of(gang->flow, address).stride,
+                              chg_integer(entry, 32, MOST_LANES / 2)));
   if (place) /* else the code generator leaves them all to the end, where they hold each other up */
     LLVMBuildFence(gang->builder, LLVMAtomicOrderingRelease, true, "");
 }

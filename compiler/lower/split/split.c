@@ -95,12 +95,24 @@ static bool cut(split_t *split, bool with_steps) {
   return true;
 }
 
+/* With AVX-512, LLVM masks a whole vector of bytes or shorts, of which a gang fills only a part. */
+static bool suits_llvms_masks(const split_t *split, const region_t *region) {
+  EACH_INSTRUCTION(store, region->function) {
+    if (LLVMIsAStoreInst(store) &&
+        chg_ir_size(split->unit->ir, LLVMTypeOf(LLVMGetOperand(store, 0))) >= 4)
+      return false;
+  }
+  return split->unit->vectors.has_scatters;
+}
+
 /* LLVM vectorises a plain loop over threads very well, if each is straight code that works out its
  * addresses by sums and products, and neighbours take the same branches. */
 static bool suits_plain_loop(const split_t *split) {
   const region_t *region = &split->regions[split->region_count - 1];
+  bool may_diverge = suits_llvms_masks(split, region);
   for (int n = 0; n < region->graph.count; n++) {
-    if (region->graph.nodes[n].depth || chg_diverges(&region->flows[FLOW_FULL], n))
+    if (region->graph.nodes[n].depth ||
+        (!may_diverge && chg_diverges(&region->flows[FLOW_FULL], n)))
       return false;
     EACH_IN_BLOCK(address, region->graph.nodes[n].block) {
       shape_kind_t kind = chg_shape_of(&region->flows[FLOW_MASKED], address).kind;

@@ -15,12 +15,18 @@
 #include <unistd.h>
 
 /* Numbered above those that the tool gets, so that handing one over cannot close another. */
-static int memory_file(bytes_t contents) {
-  int low = memfd_create("chpl-gpu", MFD_CLOEXEC);
+static int moved_up(int low) {
   int file = low < 0 ? low : fcntl(low, F_DUPFD_CLOEXEC, 5);
-  if (file < 0 || !chg_write_all(file, contents) || lseek(file, 0, SEEK_SET) != 0)
+  if (file < 0)
     chg_die("cannot make a file in memory: %s", strerror(errno));
   close(low);
+  return file;
+}
+
+static int memory_file(bytes_t contents) {
+  int file = moved_up(memfd_create("chpl-gpu", MFD_CLOEXEC));
+  if (!chg_write_all(file, contents) || lseek(file, 0, SEEK_SET) != 0)
+    chg_die("cannot write a file in memory: %s", strerror(errno));
   return file;
 }
 
@@ -39,6 +45,12 @@ static bool ends_well(pid_t child, const char *name, lower_error_t *error) {
   int status;
   if (waitpid(child, &status, 0) < 0)
     return chg_refuse(error, "cannot wait for %s: %s", name, strerror(errno));
+  /* That is how the system ends a process for want of memory. No target may be left out for it. */
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+    if (chg_last_words) /* this is a copy, whose other ends are only a target's failure */
+      (void)raise(SIGKILL);
+    chg_die("%s was killed", name);
+  }
   if (WIFSIGNALED(status))
     return chg_refuse(error, "%s ended with: %s", name, strsignal(WTERMSIG(status)));
   return status == 0 || chg_refuse(error, "%s failed", name);
@@ -47,7 +59,10 @@ static bool ends_well(pid_t child, const char *name, lower_error_t *error) {
 bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
                   bytes_t more_outputs[2], lower_error_t *error) {
   int in = memory_file(input), out = memory_file((bytes_t){0});
-  int more[] = {memory_file((bytes_t){0}), memory_file((bytes_t){0})};
+  /* The second output is a pipe, since a failing clang complains that it cannot remove a file. */
+  int ends[] = {-1, -1};
+  (void)!pipe2(ends, O_CLOEXEC);
+  int second = moved_up(ends[0]), more[] = {moved_up(ends[1]), memory_file((bytes_t){0})};
   posix_spawn_file_actions_t actions;
   if (posix_spawn_file_actions_init(&actions) ||
       posix_spawn_file_actions_adddup2(&actions, in, 0) ||
@@ -60,12 +75,20 @@ bool chg_run_tool(const char *const *arguments, bytes_t input, bytes_t *output,
   int failure =
       posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
   posix_spawn_file_actions_destroy(&actions);
+  close(more[0]);
+  bytes_t piped;
+  if (!chg_read_all(second, &piped))
+    chg_die("cannot read from %s: %s", arguments[0], strerror(errno));
+  close(second);
   bool succeeded = failure ? chg_refuse(error, "cannot run %s: %s", arguments[0], strerror(failure))
                            : ends_well(child, arguments[0], error);
   close(in);
   collect(out, succeeded ? output : NULL);
-  for (size_t i = 0; i < COUNT_OF(more); i++)
-    collect(more[i], succeeded && more_outputs ? &more_outputs[i] : NULL);
+  collect(more[1], succeeded && more_outputs ? &more_outputs[1] : NULL);
+  if (succeeded && more_outputs)
+    more_outputs[0] = piped;
+  else
+    free(piped.data);
   return succeeded;
 }
 

@@ -85,10 +85,14 @@ void chg_error_print(const chpl_gpu_error_t *error) {
   if (error->file)
     (void)fprintf(stderr, "%s:%d: ", error->file, error->line);
   (void)fprintf(stderr, "error: %s\n", error->message);
+  /* Other messages than a halt's have the kernel's name in them. */
+  bool is_unnamed = error->code == CHPL_GPU_ERR_HALT && error->kernel;
   if (error->launch_file &&
-      (error->launch_file != error->file || error->launch_line != error->line))
+      (is_unnamed || error->launch_file != error->file || error->launch_line != error->line))
     (void)fprintf(stderr, "%s:%d: note: in kernel '%s', launched here\n", error->launch_file,
                   error->launch_line, error->kernel);
+  else if (is_unnamed)
+    (void)fprintf(stderr, "note: in kernel '%s'\n", error->kernel);
   funlockfile(stderr);
 }
 

@@ -96,6 +96,8 @@ sed -i s/sin/sqrt/ maths.c
 builds --libdevice= --ptxas= maths.c
 has maths.o 'sqrt\.rn\.f64'
 refuses 'needs .*ptxas' --ptxas= --arch sm_90 warns.c
+printf '#!/bin/sh\nkill -KILL $$\n' >killed && chmod +x killed
+refuses 'was killed' --ptxas ./killed --libdevice= maths.c
 kernel large.c <<<"$K(int *a) { static CHPL_GPU_SHARED int s[12289]; s[*a] = 1; *a = s[1]; }"
 refuses '49156 bytes of static shared memory; the limit is 49152' --arch nvidia large.c
 

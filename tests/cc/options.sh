@@ -82,6 +82,7 @@ done
 cmp one/k.o two/k.o
 echo 'int broken(' >>one/k.c
 TMPDIR=$scratch/temporary refuses 'error: expected' one/k.c -o one/k.o
+lacks log 'clang.*: error'
 cmp one/k.o two/k.o
 [[ $(find one temporary -type f | wc -l) == 2 ]] || fail "files were left: $(find one temporary)"
 builds --arch cpu k.c -o /dev/null

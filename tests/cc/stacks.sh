@@ -40,6 +40,7 @@ for level in -O0 -O2; do
   link overflows "$top_srcdir/tests/cc/driver.c" large.o
   ! ./overflows 2>log || fail "a hundred frames fit at $level"
   has log 'stack overflow'
+  has log "in kernel 'k'"
 done
 
 readobj=$(llvm_tool llvm-readobj) || skip "all passed but AMD's, which needs llvm-readobj"

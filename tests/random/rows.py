@@ -47,10 +47,11 @@ def small_array(scope: Scope) -> list[str]:
     body.repeated = True
     body.readable.append((j, U32))
     head = f"for (uint32_t {j} = 0; {j} < {length}; {j}++) {{"
+    reader = body.inner()  # without what the first loop declares
     fill = [*body.block(1), f"{name}[{j}] = {body.expression(U32)};"]
     start = scope.declare(U32, "1")
     total = scope.variables[-1][0]
-    use = f"{total} = {total} * 31 + {name}[{j}] / ({body.operand(U32)} | 1);"
+    use = f"{total} = {total} * 31 + {name}[{j}] / ({reader.operand(U32)} | 1);"
     lines = [f"uint32_t {name}[{length}];", head, *indented(fill), "}"]
     return [*lines, start, head, *indented([use]), "}"]
 

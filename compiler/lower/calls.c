@@ -262,6 +262,19 @@ void chg_pass_unusual_values_in_memory(LLVMModuleRef ir) {
   follow(&(convention_t){ir, is_unusual});
 }
 
+/* ---- And for AVX-512, where LLVM cannot move a mask of one bit to an argument's register ---- */
+
+static bool has_lone_bit(LLVMModuleRef ir, LLVMTypeRef type, bool is_result) {
+  bool has = type == LLVMVectorType(chg_ir_integer(ir, 1), 1);
+  for (unsigned i = 0; !has && chg_ir_is_aggregate(type) && i < chg_ir_member_count(type); i++)
+    has = has_lone_bit(ir, chg_ir_member_type(type, i), is_result);
+  return has;
+}
+
+void chg_pass_lone_bits_in_memory(LLVMModuleRef ir) {
+  follow(&(convention_t){ir, has_lone_bit});
+}
+
 /* ---- Structs by value, which GPUs would copy one member at a time ---- */
 
 /* These said what becomes of the copy, and the original is now read. */

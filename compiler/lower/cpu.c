@@ -155,6 +155,8 @@ static bool lower(const lower_module_t *module, const char *target, LLVMModuleRe
   }
   chg_cpu_guard_large_angles(ir);
   chg_cpu_hide_bfloat_bits(ir);
+  if (strcmp(target, "x86-64-v4") == 0)
+    chg_pass_lone_bits_in_memory(ir);
   chg_finish_stack_checks(module, ir, chg_saved_stack_pointer);
   chg_make_exports_writable(ir);
   if (module->options->sanitize_address)
@@ -218,11 +220,13 @@ const char *const *chg_cpu_usual_targets(const lower_options_t *options) {
   return options->cpu_targets ? options->cpu_targets : is_x86(options) ? x86 : arm;
 }
 
+/* AVX-512 only adds speed, so LLVM's failure there does not cost the file, unless it was named. */
 static bool build_usual(lower_module_t *module, lower_error_t *error) {
-  const char *const *target = chg_cpu_usual_targets(module->options);
-  while (*target && chg_lower_build(module, *target, error))
-    target++;
-  return !*target;
+  for (const char *const *target = chg_cpu_usual_targets(module->options); *target; target++)
+    if (!chg_lower_build(module, *target, error) &&
+        (module->options->cpu_targets || strcmp(*target, "x86-64-v4") != 0))
+      return false;
+  return true;
 }
 
 const lower_family_t chg_cpu_family = {"cpu", knows, build, build_usual};

@@ -210,6 +210,8 @@ void chg_keep_host_layout(LLVMModuleRef ir, LLVMTargetMachineRef machine);
 /* After optimisation. The first calls the second. */
 void chg_spell_out_unusual_types(LLVMModuleRef ir);
 void chg_pass_unusual_values_in_memory(LLVMModuleRef ir);
+/* After optimisation, for x86-64-v4. */
+void chg_pass_lone_bits_in_memory(LLVMModuleRef ir);
 
 /* Makes the variable again, with an initialiser of bytes and addresses alone. */
 void chg_spell_as_bytes(LLVMValueRef global);

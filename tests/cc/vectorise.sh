@@ -95,3 +95,39 @@ joins '' 'B * W + T + __atomic_load_n(flag, __ATOMIC_ACQUIRE)'
 vectorises "int64_t i = chpl_gpu_global_id(); double f[19], sum = 0;
   for (int q = 0; q < 19; q++) sum += (f[q] = b[q * n + i]) * c[q] / (c[q + 19] + s);
   for (int q = 0; q < 19; q++) a[q * n + i] = f[q] / sum + f[q] * c[q] * (sum - c[q + 19]);"
+
+# LLVM's AVX-512 code generator fails on a call that passes a vector of one bit.
+cat >bit.ll <<'IR'
+define internal <1 x i1> @choose(<1 x i1> %bit, i16 %n) noinline {
+  %is_one = icmp eq i16 %n, 1
+  %chosen = select i1 %is_one, <1 x i1> zeroinitializer, <1 x i1> %bit
+  ret <1 x i1> %chosen
+}
+define void @k(ptr %place, <1 x i1> %bit, i16 %n) section "chpl_gpu_kernel" {
+  %chosen = call <1 x i1> @choose(<1 x i1> %bit, i16 %n)
+  %element = extractelement <1 x i1> %chosen, i32 0
+  %word = zext i1 %element to i64
+  store i64 %word, ptr %place
+  ret void
+}
+IR
+builds --arch x86-64-v4 bit.ll
+
+# Any other failure there leaves that target out, unless it was named.
+kernel wide.c <<'KERNEL'
+CHPL_GPU_KERNEL void k(float *a) {
+  static CHPL_GPU_SHARED float s[256];
+  s[chpl_gpu_getThreadIdxX()] = a[chpl_gpu_global_id()];
+  chpl_gpu_force_sync();
+  a[chpl_gpu_global_id()] = 3 * s[255 - chpl_gpu_getThreadIdxX()];
+}
+KERNEL
+cat >ld.lld <<SCRIPT
+#!/bin/sh
+! objdump -d /proc/self/fd/0 | grep -q zmm && exec "$LLD" "\$@"
+SCRIPT
+chmod +x ld.lld
+"$tool" --lld "$PWD/ld.lld" --arch cpu --no-ir wide.c 2>log || fail "$(cat log)"
+has wide.o x86-64-v3
+lacks wide.o x86-64-v4
+refuses 'cannot build for cpu' --lld "$PWD/ld.lld" --arch cpu --cpu-targets x86-64,x86-64-v4 wide.c

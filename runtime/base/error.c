@@ -79,19 +79,19 @@ void chg_debug(const char *format, ...) {
   va_end(arguments);
 }
 
-void chg_error_print(const chpl_gpu_error_t *error) {
+void chg_error_print(const chpl_gpu_error_t *error, const failure_t *failure) {
   (void)fflush(stdout);
   flockfile(stderr);
   if (error->file)
     (void)fprintf(stderr, "%s:%d: ", error->file, error->line);
   (void)fprintf(stderr, "error: %s\n", error->message);
-  /* Other messages than a halt's have the kernel's name in them. */
-  bool is_unnamed = error->code == CHPL_GPU_ERR_HALT && error->kernel;
+  /* Only its kernel's name places a halt that has no line of its own. */
+  bool is_unplaced = error->code == CHPL_GPU_ERR_HALT && error->kernel && !failure->file;
   if (error->launch_file &&
-      (is_unnamed || error->launch_file != error->file || error->launch_line != error->line))
+      (is_unplaced || error->launch_file != error->file || error->launch_line != error->line))
     (void)fprintf(stderr, "%s:%d: note: in kernel '%s', launched here\n", error->launch_file,
                   error->launch_line, error->kernel);
-  else if (is_unnamed)
+  else if (is_unplaced)
     (void)fprintf(stderr, "note: in kernel '%s'\n", error->kernel);
   funlockfile(stderr);
 }
@@ -110,19 +110,18 @@ void chg_exit_with_error(bool may_return) {
   quick_exit(1);
 }
 
-static void print_and_exit(const chpl_gpu_error_t *error, void *user) {
-  (void)user;
-  chg_error_print(error);
+static void print_and_exit(const chpl_gpu_error_t *error, void *failure) {
+  chg_error_print(error, failure);
   chg_exit_with_error(false);
 }
 
-static handler_t handler_of(const task_errors_t *errors) {
+static handler_t handler_of(task_errors_t *errors) {
   if (errors->handler_count)
     return errors->handlers[errors->handler_count - 1];
   pthread_mutex_lock(&chg_tables_lock);
   handler_t handler = process_handler;
   pthread_mutex_unlock(&chg_tables_lock);
-  return handler.function ? handler : (handler_t){.function = print_and_exit};
+  return handler.function ? handler : (handler_t){print_and_exit, &errors->noted};
 }
 
 chpl_gpu_error_t chg_error_of(const failure_t *failure, status_t code, site_t call) {

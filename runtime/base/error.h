@@ -50,8 +50,9 @@ typedef struct {
 
 /* The error for a failure, whose message it borrows. `call` is the place unless a kernel failed. */
 chpl_gpu_error_t chg_error_of(const failure_t *failure, status_t code, site_t call);
-/* Flushes stdout, and prints the error as the default handler does. */
-void chg_error_print(const chpl_gpu_error_t *error);
+/* Flushes stdout, and prints the error as the default handler does. Only a halt needs its failure.
+ */
+void chg_error_print(const chpl_gpu_error_t *error, const failure_t *failure);
 /* Ends the process with status 1. If another error is already ending it, this returns when
  * `may_return` is set, and otherwise ends it at once. */
 void chg_exit_with_error(bool may_return);

@@ -419,7 +419,8 @@ bool chg_reports_print_at_exit(void) {
   chg_text_stop_draining();
   const device_t *lost = chg_unraised_loss();
   if (lost)
-    chg_error_print(&(chpl_gpu_error_t){CHPL_GPU_ERR_DEVICE_LOST, .message = lost->lost_reason});
+    chg_error_print(&(chpl_gpu_error_t){CHPL_GPU_ERR_DEVICE_LOST, .message = lost->lost_reason},
+                    NULL);
   bool any = lost != NULL;
   /* A language's tasks may be gone by now, so this asks for none. */
   for (failure_t failure;; any = true) {
@@ -435,7 +436,7 @@ bool chg_reports_print_at_exit(void) {
     if (!halt)
       return any;
     chpl_gpu_error_t error = chg_error_of(&failure, CHPL_GPU_ERR_HALT, (site_t){0});
-    chg_error_print(&error);
+    chg_error_print(&error, &failure);
   }
 }
 

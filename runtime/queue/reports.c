@@ -225,6 +225,9 @@ static void sort_queues(task_t *task) {
 /* Gives the last covered ticket of the halt's source, or 0 if the halt is not covered. */
 static ticket_t reach_of(const coverage_t *coverage, const halt_t *halt) {
   ticket_t covered = chg_covered_ticket(coverage, halt->device, halt->launch.source);
+  /* A source that has gone may be known only by an old mark, which some stream once followed. */
+  if (coverage->device == halt->device)
+    covered = MAX(covered, MAX(halt->launch.ticket, 1));
   bool is_past = halt->retired && halt->retired <= coverage->since;
   return is_past || covered < halt->launch.ticket ? 0 : covered;
 }

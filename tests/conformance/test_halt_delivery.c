@@ -145,6 +145,19 @@ TEST(a_wait_for_a_device_covers_what_its_streams_follow_on_another) {
   assert_raises(chpl_gpu_task_fence(), HALT, "");
 }
 
+TEST(a_wait_for_a_device_covers_a_destroyed_stream_past_what_another_followed) {
+  chpl_gpu_stream_t *destroyed = chpl_gpu_stream_create();
+  (void)chpl_gpu_set_stream(destroyed);
+  chpl_gpu_event_t *before = scratch_event();
+  (void)chpl_gpu_set_stream(scratch_stream());
+  assert_ok(chpl_gpu_event_wait(before));
+  (void)chpl_gpu_set_stream(destroyed);
+  halt_unawaited(1);
+  assert_ok(chpl_gpu_stream_destroy(destroyed));
+  assert_int_equal(another_task_waits(for_device, NULL), CHPL_GPU_ERR_HALT);
+  assert_raises(chpl_gpu_task_fence(), HALT, "");
+}
+
 enum { ITEMS = 6 };
 
 typedef struct {

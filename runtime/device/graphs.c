@@ -83,10 +83,9 @@ static inline uint64_t key_of(const command_t *launches, size_t count, bool take
   uint64_t key = launches[count - 1].launch.will_wait;
   for (size_t i = 0; i < count; i++) {
     const launch_t *launch = &launches[i].launch;
-    key = (key ^ (takes_any_kernels && !launch->needs_own_node ? 2U + launch->awaits_prior
-                                                               : (uintptr_t)launch->function)) *
-          UINT64_C(0x9E3779B97F4A7C15);
-    key ^= key >> 32;
+    key =
+        hash_word(key, takes_any_kernels && !launch->needs_own_node ? 2U + launch->awaits_prior
+                                                                    : (uintptr_t)launch->function);
   }
   return key | UINT64_C(1) << 63;
 }
